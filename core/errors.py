@@ -1,0 +1,14 @@
+"""The one error that reaches users."""
+
+
+class GaugeError(Exception):
+    """A failure with a sentence for the user: `key` names it under `[error]` in the translations.
+
+    `setting` is the dotted key of the setting at fault, so a form can put the sentence beside its field.
+    """
+
+    def __init__(self, key: str, /, setting: str = "", **details: object) -> None:
+        super().__init__(key)
+        self.key = key
+        self.setting = setting
+        self.details = details

@@ -1,0 +1,1 @@
+"""Reading a failed turn: whether waiting will help, and until when."""

@@ -1,0 +1,80 @@
+"""The verdict on a failure: its kind, its stated reset, and the rule behind them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from .failure import Failure, Kind
+from .patterns import first_match
+from .resets import stated_reset
+from .rules import BY_CODE, BY_STATUS, RULES, THROTTLE_LINK
+
+MAX_TEXT = 8000
+LONGEST_THROTTLE = timedelta(minutes=10)
+
+_STATUS = re.compile(
+    r"""^\W{0,3}([45]\d\d)\b|(?:status|http|error code|"code")\W{0,3}(?:code\W{0,3})?([45]\d\d)\b""", re.I
+)
+_ESCAPE = re.compile(r"\\+u([0-9a-cA-CefEF][0-9a-fA-F]{3})")
+_NOISE = re.compile(r"https?://[^\s\"'\\]+|\\+[nt]")
+_WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|_|\s+")
+_SENTENCE = re.compile(r"(?:\"(?:message|msg|status_msg)\"\s*:\s*\")((?:[^\"\\]|\\.){1,2000})")
+
+
+class Verdict(Struct, frozen=True):
+    """`rule` names what decided, under `[rule]` in the translations; `evidence` is the text that it saw."""
+
+    kind: Kind
+    reset_at: datetime | None
+    rule: str
+    evidence: str = ""
+
+    @property
+    def transient(self) -> bool:
+        """The network or the server failed: no reason to park a task, and none to give up on a parked one."""
+        return self.rule == "transient"
+
+
+def read_failure(failure: Failure, now: datetime, patterns: Sequence[str] = ()) -> Verdict:
+    text = _unescape(failure.message[:MAX_TEXT])
+    kind, rule, evidence = _judge(failure, text, patterns)
+    if kind in ("other", "balance"):
+        return Verdict(kind, None, rule, evidence)
+    reset = stated_reset(text, now)
+    if reset is None and failure.retry_after_ms and 0 < failure.retry_after_ms < 4e10:
+        reset = now + timedelta(milliseconds=failure.retry_after_ms)
+    if kind == "rate" and reset and reset - now > LONGEST_THROTTLE:
+        return Verdict("quota", reset, "long_wait", evidence)
+    return Verdict(kind, reset, rule, evidence)
+
+
+def gist(failure: Failure) -> str:
+    """The provider's own sentence, without the JSON around it."""
+    text = _unescape(failure.message[:MAX_TEXT])
+    found = _SENTENCE.search(text)
+    return found[1].replace("\\n", " ").replace('\\"', '"') if found else text
+
+
+def _unescape(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+
+
+def _judge(failure: Failure, text: str, patterns: Sequence[str]) -> tuple[Kind, str, str]:
+    if pattern := first_match(patterns, f"{text}\ncode={failure.code} status={failure.status}", text):
+        return "quota", "pattern", pattern
+    words = _WORD_JOINT.sub(" ", _NOISE.sub(" ", unicodedata.normalize("NFKC", text))).lower().replace("’", "'")
+    for rule in RULES:
+        if found := rule.pattern.search(words):
+            if rule.name in ("billing", "top_up") and (link := THROTTLE_LINK.search(text)):
+                return "rate", "token_throttle", link[0]
+            return rule.kind, rule.name, found[0].strip()
+    in_text = _STATUS.search(text)
+    status = failure.status or (int(in_text[1] or in_text[2]) if in_text else 0)
+    if status in BY_STATUS:
+        return *BY_STATUS[status], str(status)
+    if failure.code in BY_CODE:
+        return *BY_CODE[failure.code], failure.code
+    return "other", "none", ""

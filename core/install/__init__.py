@@ -1,0 +1,1 @@
+"""Changes to the Harness home: our plugin, and the two plugins that it replaces."""

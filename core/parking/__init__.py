@@ -1,0 +1,1 @@
+"""Stopped tasks: what parks them, when they are due, and what ends their wait."""

@@ -1,0 +1,129 @@
+"""The parameters and results of the methods."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from ..accounts.prices import Usage
+from ..agent.guard import Memo
+from ..parking.facts import Count, Name, Pending
+
+
+class Nothing(Struct, frozen=True):
+    pass
+
+
+class Hello(Struct, frozen=True):
+    token: str = ""
+    protocol: int = 0
+    role: Literal["client", "harness", "window"] = "client"
+    profile: Name = ""
+    pid: Count = 0
+    plugin: Name = ""
+
+
+class Route(Struct, frozen=True):
+    """`account` is the salted hash of the route's origin and key, or of the signed-in id."""
+
+    name: Name
+    origin: Name
+    account: Name
+    signed_in: bool = False
+    top_up_url: Name | None = None
+
+
+class Setup(Struct, frozen=True):
+    """What a Harness has: its routes, the service that wakes sessions, and any plugin that we replace."""
+
+    routes: Annotated[tuple[Route, ...], Meta(max_length=200)]
+    resumable: bool = False
+    rivals: tuple[Name, ...] = ()
+
+
+class Step(Struct, frozen=True):
+    """`prompted`: the step holds a prompt typed by the user. `resume`: the id of our message in it."""
+
+    session: Name
+    turn: Count
+    route: Name
+    subagent: bool = False
+    prompted: bool = False
+    resume: Name | None = None
+    memo: Memo | None = None
+    parent_memo: Memo | None = None
+
+
+class Order(Struct, frozen=True, omit_defaults=True):
+    """The answer to a step. `gate`: the next step may be refused, so it must ask before it does anything."""
+
+    memo: Memo | None = None
+    snapshot: str | None = None
+    confirm: bool = False
+    stop: str | None = None
+    gate: bool = False
+
+
+class Replied(Struct, frozen=True):
+    session: Name
+    root: Name
+    turn: Count
+    route: Name
+    model: Name
+    usage: Usage = Usage()
+    title: str = ""
+    interrupted: bool = False
+
+
+class Ended(Struct, frozen=True):
+    session: Name
+
+
+class Prompted(Struct, frozen=True):
+    session: Name
+    id: Name
+    after_turn: Count = 0
+
+
+class Archived(Struct, frozen=True):
+    sessions: tuple[Name, ...]
+
+
+class ToolCall(Struct, frozen=True):
+    name: Name
+    session: Name = ""
+    route: Name = ""
+    action: Name = "status"
+    target: Name | None = None
+
+
+class Command(Struct, frozen=True):
+    name: Name
+    input: str = ""
+
+
+class Target(Struct, frozen=True):
+    """A session, an account, a route or a page, by name. None means all, or the usual one."""
+
+    name: Name | None = None
+
+
+class Fetched(Struct, frozen=True):
+    """The plugin's answer to `read`. `error` is a problem code."""
+
+    account: str = ""
+    status: int = 0
+    body: str = ""
+    error: Literal["timeout", "network", "too_large", "no_key", "signed_out", "account_failed"] | None = None
+
+
+class Resume(Struct, frozen=True):
+    """The plugin sends it only if the session's tail still has this `mark`."""
+
+    session: str
+    turn: int
+    since: float
+    id: str
+    mark: str = ""
+    text: str = ""
+    goal: str | None = None
+    pending: tuple[Pending, ...] = ()

@@ -1,0 +1,217 @@
+"""The app's main loop: facts come in, `tick` decides, and the status goes out."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import msgspec
+
+from ..agent.contract import contract
+from ..errors import GaugeError
+from ..files import stamp, write_atomic, write_if_changed
+from ..history import Entry, add_entries
+from ..install import plugin, rivals
+from ..install.setup import load_setup
+from ..parking import outbox
+from ..protocol import PROTOCOL, Endpoint, read_endpoint
+from ..protocol.listener import listen, remove_socket
+from ..status import Status
+from .actions import Actions
+from .poller import Poller
+from .report import build_status
+from .resumer import Resumer
+from .server import Server
+from .state import State
+from .steps import Steps
+from .tools import Tools
+
+# Timers stand still while a machine sleeps, so the wall clock and the user's files are looked at this often.
+HEARTBEAT_SECONDS = 2.0
+CLOCK_JUMP_SECONDS = 10
+LONGEST_REST = timedelta(seconds=28)
+PRUNE_EVERY = timedelta(days=1)
+
+log = logging.getLogger(__name__)
+
+
+class App:
+    def __init__(self, state: State, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self.state, self.clock = state, clock
+        self.on_status: Callable[[Status], None] = lambda _: None
+        self.poller = Poller(state, clock, self.changed)
+        self.resumer = Resumer(state, clock, self.changed, self.drain)
+        self.steps = Steps(state, self.poller, clock, self.changed)
+        self.actions = Actions(state, self.poller, self.resumer, clock, self.changed)
+        self.tools = Tools(state, self.actions, self.current_status, clock)
+        self.server = Server(self)
+        self._status: Status | None = None
+        self._stamps: dict[str, object] = {}
+        self._alarm = asyncio.Event()
+        self._stopping = False
+        self._dirty = True
+        self._due_at = self._ticked_at = clock()
+        self._pruned_at = clock() - PRUNE_EVERY + timedelta(minutes=10)
+
+    async def run(self, ready: Callable[[Status], None] = lambda _: None) -> None:
+        """Serve until `stop`. The caller holds the instance lock."""
+        state, home = self.state, self.state.home
+        if state.store.set_aside:
+            self._report_damage(state.store.set_aside)
+        with suppress(GaugeError):
+            remove_socket(read_endpoint(home.endpoint).address)
+        for account in state.book.accounts.values():
+            account.rewind(self.clock())
+        async with listen(self.server.accept) as address:
+            status = self.current_status()
+            write_atomic(
+                home.endpoint, msgspec.json.encode(Endpoint(address, self.server.token, PROTOCOL, os.getpid()))
+            )
+            try:
+                ready(status)
+                await self._beat()
+            finally:
+                home.endpoint.unlink(missing_ok=True)
+                self.server.close()
+                with state.storing(self.clock()):
+                    state.book.write_spend()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._alarm.set()
+
+    def changed(self, *, soon: bool = True) -> None:
+        """Something happened. Unless `soon`, it can wait for the next heartbeat."""
+        self._dirty = True
+        if soon:
+            self._alarm.set()
+
+    def current_status(self) -> Status:
+        self.notice_files()
+        return self._tick() if self._dirty or self._status is None else self._status
+
+    def drain(self) -> None:
+        state, now = self.state, self.clock()
+        with state.storing(now):
+            for path in outbox.drain(state.home.outbox, lambda endings: state.ledger.take_endings(endings, now), now):
+                self._report_damage(path)
+        self._dirty = True
+
+    def notice_files(self) -> None:
+        """Apply edits to the settings, the prices and the setup, and take in new endings."""
+        state, home = self.state, self.state.home
+        if self._differs("settings", (stamp(home.config), stamp(home.prices))):
+            state.load_files()
+            with state.reporting("contract"):
+                state.store.set_meta("settings", msgspec.json.encode(state.settings).decode())
+                if write_if_changed(home.contract, contract(state.settings, state.words, state.store.salt())):
+                    for harness in state.harnesses:
+                        harness.peer.notify("contract", {})
+            if "contract" in state.problems:
+                del self._stamps["settings"]
+            self.poller.find_sources()
+        if self._differs("setup", (stamp(home.setup), stamp(home.patch))):
+            self._check_setup()
+        if self._differs("outbox", stamp(home.outbox)):
+            self._dirty = True
+
+    def _differs(self, name: str, value: object) -> bool:
+        differs = name not in self._stamps or self._stamps[name] != value
+        self._stamps[name] = value
+        return differs
+
+    def _check_setup(self) -> None:
+        state, home = self.state, self.state.home
+        first, state.setup = self._status is None, load_setup(home)
+        self.poller.keyring.sync()
+        state.plugin_installed, state.old_plugins = False, ()
+        with state.reporting("plugin"):
+            # Later edits to the patch file are the user's; only a start or a repaired file installs again.
+            if state.setup.plugin_wanted and (first or "plugin" in state.problems):
+                plugin.install(home)
+            state.plugin_installed = plugin.has_row(home) or (home.plugin.exists() and plugin.is_installed(home))
+        with state.reporting("rivals"):
+            if rivals.may_be_present(home):
+                from ..install.migrate import find
+
+                state.old_plugins = tuple(sorted({old.name for old in find(home)}))
+        self.changed()
+
+    async def _beat(self) -> None:
+        loop = asyncio.get_running_loop()
+        wall, steady = self.clock(), time.monotonic()
+        while not self._stopping:
+            rest = min(HEARTBEAT_SECONDS, max(0.01, (self._due_at - self.clock()).total_seconds()))
+            timer = loop.call_later(rest, self._alarm.set)
+            await self._alarm.wait()
+            timer.cancel()
+            now, started = self.clock(), time.monotonic()
+            # Whether a sleep shows as a jump of the wall clock or as a late beat depends on the system.
+            gap = (now - wall).total_seconds()
+            if abs(gap - (started - steady)) > CLOCK_JUMP_SECONDS or gap > rest + CLOCK_JUMP_SECONDS:
+                self.poller.wake()
+                self._dirty = True
+            wall, steady = now, started
+            try:
+                self.notice_files()
+                self._alarm.clear()
+                if not self._stopping and (self._dirty or now >= self._due_at):
+                    self._tick()
+            except Exception:
+                log.exception("A tick failed")
+                self._alarm.clear()
+                self._due_at = now + LONGEST_REST
+            # With very many tasks, deciding takes no more than a quarter of the time.
+            if (spent := time.monotonic() - started) > 0.002:
+                await asyncio.sleep(min(3 * spent, 0.1))
+
+    def _tick(self) -> Status:
+        state, now = self.state, self.clock()
+        if hasattr(time, "tzset"):
+            time.tzset()  # The machine may have moved to another zone.
+        self.drain()
+        self._dirty = False
+        self._tend(now)
+        retry_at = self.resumer.release(now)
+        poll_at = self.poller.start_due(now)
+        waits = state.waits(now)
+        self.resumer.start(waits)
+        times = [retry_at, poll_at, now + LONGEST_REST, *(wait.until for wait in waits.values())]
+        self._due_at = min(at for at in times if at and at > now)
+        status = build_status(state, waits, now)
+        if status != self._status:
+            self._status = status
+            self.server.publish(status)
+            self.on_status(status)
+        return status
+
+    def _tend(self, now: datetime) -> None:
+        """Let time pass for accounts, tasks and history."""
+        state = self.state
+        stopped = {state.account_of(task) for task in state.ledger.tasks.values() if task.kind == "balance"}
+        for account in state.book.accounts.values():
+            if now < self._ticked_at:
+                account.rewind(now)
+            account.meter.expire(now)
+            if account not in stopped and account.meter.last_step_at is None:
+                account.record.stopped_early = False
+        self._ticked_at = now
+        while state.ledger.answered:
+            task = state.ledger.answered.pop()
+            state.proven_at[state.payer(state.account_of(task), task.place.route, now).id] = now
+        state.proven_at = {name: min(at, now) for name, at in state.proven_at.items()}
+        with state.storing(now):
+            state.ledger.sweep(now)
+            if abs(now - self._pruned_at) > PRUNE_EVERY:
+                self._pruned_at = now
+                state.store.prune(now)
+
+    def _report_damage(self, path: Path) -> None:
+        state, now = self.state, self.clock()
+        state.report(f"damage in {path.parent.name}", GaugeError("set_aside", path=path))
+        with state.storing(now), state.store.writing() as db:
+            add_entries(db, [Entry(now, "set_aside", detail=path.name)])

@@ -1,0 +1,19 @@
+"""A connected Harness process."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..protocol.messages import Hello, Setup
+
+if TYPE_CHECKING:
+    from ..protocol.peer import Peer
+
+
+@dataclass(eq=False)
+class Harness:
+    """`accounts` maps those of its routes that can be read to their account's id."""
+
+    peer: "Peer"
+    hello: Hello
+    setup: Setup | None = None
+    accounts: dict[str, str] = field(default_factory=dict)

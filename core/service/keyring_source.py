@@ -1,0 +1,103 @@
+"""The keys that the user stored, read once from the keyring and then held in memory."""
+
+import asyncio
+import hashlib
+import logging
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from ..errors import GaugeError
+from .state import State
+
+# At login the keyring may start after the app. A locked one is not asked again unprompted: that opens a dialog.
+RETRY_SECONDS = (5, 15, 60)
+PATIENCE_SECONDS = 3
+
+log = logging.getLogger(__name__)
+
+
+class Key(NamedTuple):
+    origin: str
+    secret: str
+
+    def __repr__(self) -> str:
+        return f"Key({self.origin})"
+
+
+class _Answer(msgspec.Struct):
+    keys: dict[str, str | None] = {}
+    error: str | None = None
+    cause: str = ""
+
+
+def account_id(salt: str, origin: str, key: str) -> str:
+    """The plugin hashes the Harness's keys the same way, so a key seen twice is one account."""
+    return hashlib.sha256(f"{salt}\n{origin}\n{key}".encode()).hexdigest()[:16]
+
+
+class KeyringSource:
+    def __init__(self, state: State, changed: Callable[[], None]) -> None:
+        self.keys: dict[str, Key] = {}
+        self._state, self._changed = state, changed
+        self._revision: int | None = None
+        self._loading: asyncio.Task[None] | None = None
+
+    def sync(self, *, retry: bool = False) -> None:
+        """Read the keyring if the stored keys have changed or, with `retry`, if the last read failed."""
+        failed = "keyring" in self._state.problems and self._state.problems["keyring"].key != "keyring_waiting"
+        if self._revision != self._state.setup.keys_revision or (retry and failed):
+            self._revision = self._state.setup.keys_revision
+            if self._loading:
+                self._loading.cancel()
+            self._loading = asyncio.create_task(self._load())
+
+    async def settled(self) -> None:
+        if self._loading:
+            await asyncio.wait([self._loading], timeout=PATIENCE_SECONDS)
+
+    async def _load(self) -> None:
+        state = self._state
+        for pause in (*RETRY_SECONDS, None):
+            with state.reporting("keyring"):
+                answer = await self._ask() if state.setup.keys else _Answer()
+                if answer.error:
+                    raise GaugeError(answer.error, cause=answer.cause)
+                salt = state.store.salt()
+                found = (Key(origin, key) for origin, key in answer.keys.items() if key)
+                self.keys = {account_id(salt, *key): key for key in found}
+                state.store.set_meta("keyring", " ".join(self.keys))
+                if len(self.keys) < len(answer.keys):
+                    raise GaugeError("key_gone")
+            self._changed()
+            if pause is None or "keyring" not in state.problems or state.problems["keyring"].key != "keyring_missing":
+                return
+            await asyncio.sleep(pause)
+
+    async def _ask(self) -> _Answer:
+        state = self._state
+        child = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "dsh_gauge.core.keys", *state.setup.keys),
+            env=os.environ | {"DSH_HOME": str(state.home.harness)},
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
+        )
+        slow = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._say_waiting)
+        try:
+            output, _ = await child.communicate()
+            return msgspec.json.decode(output, type=_Answer)
+        except msgspec.DecodeError:
+            return _Answer(error="keyring", cause=f"exit {child.returncode}")
+        finally:
+            slow.cancel()
+            with suppress(ProcessLookupError):
+                child.kill()
+
+    def _say_waiting(self) -> None:
+        self._state.report("keyring", GaugeError("keyring_waiting"))
+        self._changed()

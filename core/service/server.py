@@ -1,0 +1,172 @@
+"""Who may connect, and the methods that each role may call."""
+
+import asyncio
+import hmac
+import logging
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from .. import VERSION
+from ..errors import GaugeError
+from ..parking.lifecycle import End
+from ..protocol import PROTOCOL, Message
+from ..protocol.messages import (
+    Archived,
+    Command,
+    Ended,
+    Hello,
+    Nothing,
+    Prompted,
+    Replied,
+    Setup,
+    Step,
+    Target,
+    ToolCall,
+)
+from ..protocol.peer import Method, Peer, Refusal
+from ..status import Status
+from .harness import Harness
+
+if TYPE_CHECKING:
+    from .app import App
+
+MAX_CONNECTIONS = 128
+
+log = logging.getLogger(__name__)
+
+
+class Server:
+    def __init__(self, app: "App") -> None:
+        self.token = os.urandom(24).hex()
+        self._app = app
+        self._peers: set[Peer] = set()
+        self._strangers: dict[Peer, None] = {}
+        self._windows: list[Peer] = []
+
+    async def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        app = self._app
+        peer = Peer(reader, writer, lambda error: app.state.words.error(error))
+        self._peers.add(peer)
+        self._strangers[peer] = None
+        if len(self._peers) > MAX_CONNECTIONS:  # The oldest one that has shown no token makes room.
+            oldest = next(iter(self._strangers))
+            self._forget(oldest)
+            oldest.close()
+        try:
+            await peer.serve(self._admit)
+        except asyncio.CancelledError:
+            return
+        self._forget(peer)
+        if harness := next((harness for harness in app.state.harnesses if harness.peer is peer), None):
+            log.info("Harness %s left", harness.hello.pid)
+            app.state.harnesses.remove(harness)
+            app.poller.find_sources()
+
+    def publish(self, status: Status) -> None:
+        for window in self._windows:
+            window.notify("status", status)
+
+    def show_window(self, page: str | None) -> bool:
+        """Raise the window if one is open."""
+        for window in self._windows:
+            window.notify("show", {"name": page})
+        return bool(self._windows)
+
+    def close(self) -> None:
+        for peer in self._peers:
+            peer.close()
+
+    def _forget(self, peer: Peer) -> None:
+        self._peers.discard(peer)
+        self._strangers.pop(peer, None)
+        self._windows = [window for window in self._windows if window is not peer]
+
+    def _admit(self, peer: Peer, first: Message) -> Mapping[str, Method]:
+        app = self._app
+        try:
+            hello = msgspec.json.decode(first.params, type=Hello)
+        except (msgspec.DecodeError, ValueError):
+            hello = Hello()
+        if first.method != "hello" or not hmac.compare_digest(hello.token.encode(), self.token.encode()):
+            raise Refusal("the first message must be `hello` with the token from endpoint.json")
+        if hello.protocol != PROTOCOL:
+            raise Refusal(app.state.words.error(GaugeError("version")))
+        self._strangers.pop(peer, None)
+        peer.answer(first, {"protocol": PROTOCOL, "version": VERSION})
+        if hello.role == "window":
+            self._windows.append(peer)
+            peer.notify("status", app.current_status())
+        if hello.role != "harness":
+            return self._client_methods()
+        log.info("Harness %s joined", hello.pid)
+        harness = Harness(peer, hello)
+        app.state.harnesses.append(harness)
+        app.changed()
+        return self._harness_methods(harness)
+
+    def _client_methods(self) -> dict[str, Method]:
+        app, actions = self._app, self._app.actions
+
+        async def refresh(_: Peer, target: Target) -> Status:
+            app.notice_files()
+            await actions.refresh(target.name)
+            return app.current_status()
+
+        def is_ready(_: Peer, target: Target) -> bool:
+            app.drain()
+            return actions.is_ready(target.name)
+
+        return {
+            "status": Method(Nothing, lambda _, __: app.current_status()),
+            "refresh": Method(Target, refresh),
+            "resume": Method(Target, lambda _, target: actions.resume(target.name)),
+            "hold": Method(Target, lambda _, target: actions.hold(target.name)),
+            "forget": Method(Target, lambda _, target: actions.forget(target.name)),
+            "top_up": Method(Target, lambda _, target: actions.top_up(target.name)),
+            "is_ready": Method(Target, is_ready),
+            "reload": Method(Nothing, lambda _, __: app.notice_files()),
+            "show_window": Method(Target, lambda _, target: self.show_window(target.name)),
+            "quit": Method(Nothing, lambda _, __: app.stop()),
+        }
+
+    def _harness_methods(self, harness: Harness) -> dict[str, Method]:
+        app, state = self._app, self._app.state
+
+        def setup(_: Peer, report: Setup) -> None:
+            harness.setup = report
+            app.resumer.retry_now()
+            app.poller.find_sources()
+
+        def ended(_: Peer, ending: Ended) -> None:
+            app.drain()
+            app.resumer.retry_now(ending.session)
+            for name, account in state.book.accounts.items():
+                if account.meter.is_running(ending.session):
+                    account.meter.finish(ending.session)
+                    app.poller.want(name)
+            app.changed()
+
+        def prompted(_: Peer, prompt: Prompted) -> None:
+            if prompt.session in state.ledger.tasks:
+                state.ledger.take_prompt(prompt.session, prompt.id, prompt.after_turn, app.clock())
+                app.changed()
+
+        def archived(_: Peer, report: Archived) -> None:
+            state.ledger.apply(report.sessions, End("archived"), app.clock())
+            app.changed()
+
+        return {
+            "setup": Method(Setup, setup),
+            "step": Method(Step, lambda _, step: app.steps.step(harness, step)),
+            "confirm": Method(Step, lambda _, step: app.steps.confirm(harness, step)),
+            "replied": Method(Replied, lambda _, reply: app.steps.reply(harness, reply)),
+            "ended": Method(Ended, ended),
+            "prompted": Method(Prompted, prompted),
+            "withdrawn": Method(Prompted, lambda _, prompt: state.ledger.withdraw(prompt.session, prompt.id)),
+            "archived": Method(Archived, archived),
+            "tool": Method(ToolCall, lambda _, call: app.tools.tool(harness, call)),
+            "command": Method(Command, lambda _, command: app.tools.command(command)),
+        }

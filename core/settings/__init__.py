@@ -1,0 +1,49 @@
+"""The settings in `config.toml`: their shape and defaults."""
+
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct, field
+
+from ..money import Currency
+
+Thresholds = dict[Currency, Decimal]
+
+
+def _low() -> Thresholds:
+    return {"CNY": Decimal("1.5"), "USD": Decimal("0.25"), "EUR": Decimal("0.2")}
+
+
+def _critical() -> Thresholds:
+    return {"CNY": Decimal("0.25"), "USD": Decimal("0.05"), "EUR": Decimal("0.045")}
+
+
+class BalanceSettings(Struct, frozen=True):
+    snapshots: Literal["every-step", "on-change", "off"] = "every-step"
+    guard: bool = True
+    link_currencies: bool = True
+    low: Thresholds = field(default_factory=_low)
+    critical: Thresholds = field(default_factory=_critical)
+    plan_low_percent: int = 10
+
+
+class ResumeSettings(Struct, frozen=True):
+    enabled: bool = True
+    reset_hours: tuple[int, ...] = (5, 10, 15, 20, 24)
+    message: str = ""
+    all_errors: bool = False
+    max_attempts: int = 0
+    patterns: tuple[str, ...] = ()
+
+
+class RouteSettings(Struct, frozen=True):
+    provider: str
+
+
+class Settings(Struct, frozen=True):
+    language: Literal["auto", "en", "zh"] = "auto"
+    notifications: bool = True
+    proxy: str = "system"
+    balance: BalanceSettings = field(default_factory=BalanceSettings)
+    resume: ResumeSettings = field(default_factory=ResumeSettings)
+    routes: dict[str, RouteSettings] = {}

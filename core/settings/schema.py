@@ -1,0 +1,93 @@
+"""From a table of dotted keys to checked `Settings`, and back."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from ..errors import GaugeError
+from ..money import CURRENCIES, linked, show
+from ..plain import one_line
+from . import Settings, values
+
+Key = tuple[str, ...]
+LEVELS = ("low", "critical")
+
+_READERS: dict[str, values.Reader] = {
+    "language": values.choice("auto", "en", "zh"),
+    "notifications": values.switch,
+    "proxy": values.proxy,
+    "balance.snapshots": values.choice("every-step", "on-change", "off"),
+    "balance.guard": values.switch,
+    "balance.link_currencies": values.switch,
+    **{f"balance.{level}.{code}": partial(values.amount, currency=code) for level in LEVELS for code in CURRENCIES},
+    "balance.plan_low_percent": values.whole(99, "%"),
+    "resume.enabled": values.switch,
+    "resume.reset_hours": values.hours,
+    "resume.message": values.message,
+    "resume.all_errors": values.switch,
+    "resume.max_attempts": values.whole(1_000_000),
+    "resume.patterns": values.patterns,
+}
+_BY_LOWER_CASE = {name.lower(): name for name in _READERS}
+
+
+def key_named(name: str) -> Key:
+    """The key that a dotted name means. A route's name may itself hold dots."""
+    if name.startswith("routes.") and name.endswith(".provider") and name.count(".") > 1:
+        return "routes", name.removeprefix("routes.").removesuffix(".provider"), "provider"
+    if known := _BY_LOWER_CASE.get(name.strip().lower()):
+        return tuple(known.split("."))
+    from difflib import get_close_matches
+
+    near = get_close_matches(name[:80], _READERS, 1, 0)[0]
+    raise GaugeError("unknown_setting", name=one_line(name, 60), near=near)
+
+
+def read_value(key: Key, value: object) -> object:
+    try:
+        if key[0] == "routes":
+            from ..providers import PROVIDERS
+
+            return values.choice(*PROVIDERS)(value)
+        return _READERS[".".join(key)](value)
+    except GaugeError as error:
+        error.setting = ".".join(key)
+        raise
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in table.items():
+        found |= flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return found
+
+
+def as_table(settings: Settings) -> dict[str, Any]:
+    """Every setting by its dotted name."""
+    return flatten(msgspec.to_builtins(settings, builtin_types=(Decimal,)))
+
+
+def from_table(document: Mapping[str, Any]) -> Settings:
+    """Check a parsed file. A threshold that it gives in some currencies only is completed in the others."""
+    tree: dict[str, Any] = {}
+    for name, value in flatten(document).items():
+        *sections, last = key = key_named(name)
+        table = tree
+        for section in sections:
+            table = table.setdefault(section, {})
+        table[last] = read_value(key, value)
+    balance = tree.get("balance", {})
+    for level in LEVELS:
+        if given := balance.get(level):
+            first = next(code for code in CURRENCIES if code in given)
+            link = balance.get("link_currencies", True)
+            balance[level] = (linked(given[first], first) if link else getattr(Settings().balance, level)) | given
+    settings = msgspec.convert(tree, Settings)
+    for code in CURRENCIES:
+        low, critical = settings.balance.low[code], settings.balance.critical[code]
+        if 0 < low <= critical:
+            raise GaugeError("order", f"balance.low.{code}", low=show(low, code), critical=show(critical, code))
+    return settings
