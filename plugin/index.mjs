@@ -1,0 +1,67 @@
+/** The Harness plugin of dsh-gauge. It reports facts and carries out orders; the app decides. */
+
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { Link } from "./link.mjs";
+import { Outbox } from "./outbox.mjs";
+import { serveResumes } from "./resume.mjs";
+import { Routes } from "./routes.mjs";
+import { Sessions } from "./sessions.mjs";
+import { hookSteps } from "./steps.mjs";
+import { Surface } from "./surface.mjs";
+import { watchTurns } from "./turns.mjs";
+
+/** @import { Context } from "./types.mjs" */
+
+export const name = "dsh-gauge";
+/** @type {string[]} */
+export const inject = [];
+
+/** Copies of the plugin in this process, oldest first. The first acts; the next takes over when it goes. */
+const COPIES = Symbol.for("dsh-gauge.copies");
+
+/** @param {Context} ctx */
+export function apply(ctx) {
+  const shared = /** @type {Record<symbol, (() => void)[]>} */ (/** @type {unknown} */ (globalThis));
+  shared[COPIES] ??= [];
+  const copies = shared[COPIES];
+  const act = () => {
+    try {
+      start(ctx);
+    } catch (error) {
+      ctx.logger.warn(`dsh-gauge: ${error}`);
+    }
+  };
+  ctx.effect(() => () => {
+    const wasActing = copies[0] === act;
+    copies.splice(copies.indexOf(act), 1);
+    const next = copies[0];
+    // A moment later, when this copy's tools and commands have been withdrawn.
+    if (wasActing && next) setTimeout(() => copies[0] === next && next(), 50).unref();
+  });
+  if (copies.push(act) === 1) act();
+}
+
+/** @param {Context} ctx */
+function start(ctx) {
+  const profile = ctx.get("profileContext");
+  const folder = join(profile?.home ?? (process.env.DSH_HOME?.trim() || join(homedir(), ".dsh")), "gauge");
+  const link = new Link(join(folder, "endpoint.json"), {
+    role: "harness",
+    profile: profile?.name ?? "",
+    pid: process.pid,
+    plugin: /\/plugin\/(\w+)\/index\.mjs/.exec(import.meta.url)?.[1] ?? "bundle",
+  });
+  const outbox = new Outbox(join(folder, "outbox"));
+  const sessions = new Sessions(ctx);
+  const surface = new Surface(ctx, link, sessions, join(folder, "agent.json"));
+  const routes = new Routes(ctx, link, surface);
+  hookSteps(ctx, link, sessions, routes);
+  watchTurns(ctx, link, sessions, routes, outbox);
+  serveResumes(ctx, link, sessions, routes);
+  ctx.effect(() => () => {
+    link.close();
+    outbox.close();
+  });
+  link.open();
+}
