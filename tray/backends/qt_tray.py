@@ -1,0 +1,125 @@
+"""The tray on Linux and macOS."""
+
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, QSocketNotifier, Qt, QTimer, Signal
+from PySide6.QtGui import QIcon, QImage, QPixmap
+from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+
+from ..icon import SIZES, draw_icon
+from ..look import Look
+from ..menu import OVERVIEW, Action, Menu
+
+LOOK_FOR_TRAY_MS = 2000
+# Tooltips and notifications are markup on some Linux desktops and plain text on others, with no way to ask.
+# These look-alikes read the same on both.
+_NO_MARKUP = str.maketrans("<>&", "＜＞＆") if sys.platform == "linux" else {}
+
+
+class QtTray(QObject):
+    _posted = Signal(object, float)
+
+    def __init__(self, act: Callable[[Action], None]) -> None:
+        self._application = QApplication(["dsh-gauge"])
+        super().__init__()
+        self._application.setQuitOnLastWindowClosed(False)
+        self._act = act
+        self._tray: QSystemTrayIcon | None = None
+        self._icon, self._tooltip = QIcon(), ""
+        self._menu = QMenu()
+        self._next_menu: Menu | None = None
+        self._menu.aboutToHide.connect(lambda: QTimer.singleShot(100, self._fill_menu))
+        self._posted.connect(self._run_posted, Qt.ConnectionType.QueuedConnection)
+
+    def run(self) -> None:
+        # Python's signal handlers wait for Python code to run. This makes a signal run some.
+        wake, woken = socket.socketpair()
+        wake.setblocking(False)
+        signal.set_wakeup_fd(wake.fileno())
+        notifier = QSocketNotifier(woken.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: woken.recv(64))
+        QTimer.singleShot(0, self._appear)
+        self._application.exec()
+        signal.set_wakeup_fd(-1)
+
+    def post(self, work: Callable[[], None], delay: float = 0) -> None:
+        self._posted.emit(work, delay)
+
+    def stop(self) -> None:
+        if self._tray:
+            self._tray.hide()
+        self._application.exit()
+
+    def set_icon(self, look: Look) -> None:
+        self._icon = QIcon()
+        for size in SIZES:
+            pixels = draw_icon(look, size).tobytes()
+            self._icon.addPixmap(QPixmap.fromImage(QImage(pixels, size, size, QImage.Format.Format_RGBA8888).copy()))
+        if self._tray:
+            self._tray.setIcon(self._icon)
+
+    def set_tooltip(self, text: str) -> None:
+        self._tooltip = text.translate(_NO_MARKUP)
+        if self._tray:
+            self._tray.setToolTip(self._tooltip)
+
+    def set_menu(self, menu: Menu) -> None:
+        self._next_menu = menu
+        self._fill_menu()
+
+    def notify(self, title: str, body: str) -> None:
+        if self._tray:  # Without its own icon the tray would show a light bulb for a while.
+            self._tray.showMessage(title.translate(_NO_MARKUP), body.translate(_NO_MARKUP), self._icon)
+
+    def _run_posted(self, work: Callable[[], None], delay: float) -> None:
+        if delay:
+            QTimer.singleShot(round(delay * 1000), work)
+        else:
+            work()
+
+    def _appear(self) -> None:
+        """An icon made before the tray exists never shows, and at login the tray often comes later."""
+        if not QSystemTrayIcon.isSystemTrayAvailable():
+            QTimer.singleShot(LOOK_FOR_TRAY_MS, self._appear)
+            return
+        self._tray = tray = QSystemTrayIcon(self._icon)
+        tray.setToolTip(self._tooltip)
+        tray.setContextMenu(self._menu)
+        tray.activated.connect(self._on_click)
+        tray.messageClicked.connect(lambda: self._act(OVERVIEW))
+        tray.show()
+
+    def _on_click(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        if reason == QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
+            self._act(OVERVIEW)
+
+    def _fill_menu(self) -> None:
+        """Never while it is open: the item under the pointer would change."""
+        if self._next_menu is not None and not self._menu.isVisible():
+            self._fill(self._menu, self._next_menu)
+            self._next_menu = None
+
+    def _fill(self, menu: QMenu, items: Menu) -> None:
+        for submenu in menu.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            submenu.deleteLater()
+        menu.clear()
+        for item in items:
+            label = item.label.replace("&", "&&")
+            if not label:
+                menu.addSeparator()
+            elif item.children:
+                self._fill(menu.addMenu(label), item.children)
+            else:
+                action = menu.addAction(label)
+                action.setEnabled(item.action is not None)
+                action.setCheckable(item.checked is not None)
+                action.setChecked(bool(item.checked))
+                if item.action:
+                    action.triggered.connect(partial(self._on_item, item.action))
+
+    def _on_item(self, action: Action, _checked: bool = False) -> None:
+        self._act(action)

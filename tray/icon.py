@@ -1,0 +1,56 @@
+"""Drawing the icon. Shapes are laid out on a grid of 16 and snapped to whole pixels, so edges stay sharp."""
+
+from PIL import Image, ImageDraw
+
+from .look import COLOURS, FILL_STEPS, Look
+
+SIZES = (16, 20, 22, 24, 32, 48, 64)
+OVERSAMPLE = 6
+BADGE = "#2f6fe4"
+
+
+class _Canvas:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.image = Image.new("RGBA", (size * OVERSAMPLE,) * 2)
+        self.draw = ImageDraw.Draw(self.image)
+
+    def at(self, units: float) -> int:
+        """Snapped towards the middle's pixel grid, so a symmetric shape stays symmetric."""
+        pixels = units * self.size / 16
+        return (round(pixels) if units <= 8 else self.size - round(self.size - pixels)) * OVERSAMPLE
+
+    def box(self, left: float, top: float, right: float, bottom: float) -> tuple[int, int, int, int]:
+        return self.at(left), self.at(top), self.at(right) - 1, self.at(bottom) - 1
+
+    def block(self, box: tuple[float, float, float, float], colour: str, radius: float = 0) -> None:
+        self.draw.rounded_rectangle(self.box(*box), radius * self.size / 16 * OVERSAMPLE, colour)
+
+
+def draw_icon(look: Look, size: int) -> Image.Image:
+    canvas, colour, clear = _Canvas(size), COLOURS[look.level], "#0000"
+    if look.level == "critical":
+        canvas.block((1, 1, 15, 15), colour, 3)
+        canvas.block((7, 3, 9, 10), "white", 0.4)
+        canvas.block((7, 11, 9, 13), "white", 0.4)
+    elif look.level == "unknown":
+        canvas.draw.ellipse(canvas.box(0, 0, 16, 16), colour)
+        canvas.draw.arc(canvas.box(5, 3, 11, 9), 180, 90, "white", round(1.8 * size / 16 * OVERSAMPLE))
+        canvas.block((7, 7.2, 9, 10), "white", 0.4)
+        canvas.block((7, 11, 9, 13), "white", 0.4)
+    else:
+        canvas.block((1, 0, 15, 16), colour, 3.5)
+        canvas.block((3, 2, 13, 14), clear, 1.5)
+        # The two levels keep to their own heights, whatever the thresholds are.
+        height = 10 * look.fill / FILL_STEPS
+        canvas.block((4, 13 - (max(4, height) if look.level == "ok" else min(3, height + 0.5)), 12, 13), colour, 0.6)
+        if look.level == "low":
+            canvas.draw.polygon([(canvas.at(x), canvas.at(y)) for x, y in ((5, 4), (11, 4), (8, 8))], colour)
+    if look.faded:
+        canvas.image.putalpha(canvas.image.getchannel("A").point(lambda alpha: alpha * 0.5))
+    if look.paused:
+        canvas.block((9, 8, 18, 18), clear, 2)
+        canvas.block((9, 9, 16, 16), BADGE, 1.6)
+        canvas.block((11, 10.6, 12, 14.4), "white")
+        canvas.block((13, 10.6, 14, 14.4), "white")
+    return canvas.image.reduce(OVERSAMPLE)

@@ -1,0 +1,44 @@
+"""What the icon shows and what its tooltip says, as functions of the status."""
+
+from typing import NamedTuple
+
+from dsh_gauge.core.accounts.levels import Level
+from dsh_gauge.core.phrases import Phrases
+from dsh_gauge.core.plain import one_line
+from dsh_gauge.core.status import Status
+
+# Mid-tones, which stand out on light and dark panels alike.
+COLOURS: dict[Level, str] = {"ok": "#22a052", "low": "#e08a00", "critical": "#e03535", "unknown": "#7d838c"}
+FILL_STEPS = 8
+
+
+class Look(NamedTuple):
+    """Equal looks give equal pixels, so the icon is redrawn only when this changes."""
+
+    level: Level = "unknown"
+    fill: int = 0
+    faded: bool = False
+    paused: bool = False
+
+
+def look(status: Status) -> Look:
+    worst = status.worst
+    if worst is None:
+        return Look(paused=bool(status.tasks))
+    fill = max(1, round(worst.fill * FILL_STEPS)) if worst.level in ("ok", "low") else 0
+    return Look(worst.level, fill, worst.stale and worst.level != "unknown", bool(status.tasks))
+
+
+def tooltip(status: Status, phrases: Phrases) -> str:
+    """`DeepSeek ¥1.20 · about 8 min left · 2 parked`."""
+    worst, words = status.worst, phrases.words
+    if worst is None:
+        parts = [f"dsh-gauge · {words('level.unknown')}"]
+    elif worst.level == "unknown":
+        parts = [f"{worst.name} {words('level.unknown')}"]
+    else:
+        left = words("account.window_left", left=phrases.left(worst)) if worst.windows else phrases.left(worst)
+        parts = [f"{worst.name} {left}", phrases.age(worst) if worst.stale else phrases.time_left(worst)]
+    if status.tasks:
+        parts.append(words("menu.parked", count=len(status.tasks)))
+    return one_line(" · ".join(filter(None, parts)), 120)

@@ -1,0 +1,132 @@
+"""Running the app, with a tray where one can be shown."""
+
+import asyncio
+import logging
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.home import Home
+from dsh_gauge.core.install.setup import change_setup
+from dsh_gauge.core.service.instance import open_app
+from dsh_gauge.core.status import Status
+
+from . import launch
+
+if TYPE_CHECKING:
+    from dsh_gauge.core.service.app import App
+
+    from .backends import Backend
+    from .menu import Action
+
+log = logging.getLogger(__name__)
+
+
+def run(home: Home, tray: str | None, headless: bool, say: Callable[[str], None]) -> None:
+    with open_app(home) as app, asyncio.Runner() as runner:
+        resident = _Resident(app, runner.get_loop(), say)
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+            # A signal that is ignored, as by `nohup`, stays ignored.
+            if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
+                signal.signal(getattr(signal, name), lambda *_: resident.in_app(app.stop))
+        backend = None if headless else resident.open_tray(tray)
+        if backend is None:
+            runner.run(app.run(resident.greet))
+        else:
+            resident.run_with_tray(backend, runner)
+
+
+class _Resident:
+    def __init__(self, app: "App", loop: asyncio.AbstractEventLoop, say: Callable[[str], None]) -> None:
+        self._app, self._loop, self._say = app, loop, say
+        self._refreshing: asyncio.Task[None] | None = None
+
+    def in_app(self, work: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # It has stopped already.
+            self._loop.call_soon_threadsafe(work)
+
+    def open_tray(self, name: str | None) -> "Backend | None":
+        from .backends import open_backend
+
+        try:
+            return open_backend(name, lambda action: self.in_app(partial(self._act, action)))
+        except GaugeError as error:
+            self._app.state.load_files()
+            words = self._app.state.words
+            self._say(words.join([words.error(error), words("cli.headless")]))
+            return None
+
+    def greet(self, status: Status) -> None:
+        state = self._app.state
+        lines = [state.words("cli.running"), *status.problems]
+        if status.first_start:
+            lines += [state.words("cli.installed", path=state.home.patch)] if status.plugin_installed else []
+            lines.append(state.words("cli.offer_autostart"))
+            with state.reporting("setup"):
+                change_setup(state.home, welcomed=True)
+        if status.old_plugins:
+            lines.append(state.words("doctor.old_plugins", names=", ".join(status.old_plugins)))
+        self._say("\n".join(lines))
+
+    def run_with_tray(self, backend: "Backend", runner: asyncio.Runner) -> None:
+        """The toolkit gets the main thread, and the app a thread of its own."""
+        from .presenter import Presenter
+
+        app, presenters, failures = self._app, [], []
+
+        def ready(status: Status) -> None:
+            backend.post(lambda: presenters.append(Presenter(backend, status)))
+            app.on_status = lambda newer: backend.post(lambda: presenters[0].show(newer))
+            self.greet(status)
+            if status.first_start:
+                from .autostart import set_menu_entry
+
+                launch.window(app.state.home, "overview")
+                with suppress(GaugeError):
+                    set_menu_entry(app.state.home, True)
+
+        def serve() -> None:
+            try:
+                runner.run(app.run(ready))
+            except Exception as error:
+                failures.append(error)
+            finally:
+                backend.post(backend.stop)
+
+        thread = threading.Thread(target=serve, name="app")
+        thread.start()
+        try:
+            backend.run()
+        finally:
+            self.in_app(app.stop)
+            thread.join()
+        if failures:
+            raise failures[0]
+
+    def _act(self, action: "Action") -> None:
+        """A click in the tray, on the app's thread."""
+        app, (name, target) = self._app, action
+        try:
+            if name in ("resume", "hold", "forget"):
+                getattr(app.actions, name)(target)
+            elif name == "auto":
+                app.actions.set_auto_resume(target == "on")
+            elif name == "refresh":
+                self._refreshing = asyncio.create_task(app.actions.refresh(None))
+            elif name == "top_up" and target and (url := app.state.book.accounts[target].record.top_up_url):
+                app.actions.top_up(target)
+                launch.web_page(url)
+            elif name == "window" and not app.server.show_window(target):
+                launch.window(app.state.home, target or "overview")
+            elif name == "quit":
+                app.stop()
+        except GaugeError as error:
+            # A task that has just ended is no fault. Anything else is a file that could not be written.
+            if error.key != "no_task":
+                with app.state.storing(app.clock()):
+                    raise
+                app.changed()

@@ -1,0 +1,114 @@
+"""The API key: into the keyring and out of it, and a test against the provider."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from dsh_gauge.core import keys
+from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.install.setup import load_setup
+from dsh_gauge.core.money import show
+from dsh_gauge.core.providers import deepseek, provider_at
+from dsh_gauge.core.readings import Funds, Unreadable
+from dsh_gauge.core.settings import values
+from dsh_gauge.core.settings.file import load_settings
+
+from .background import Background
+from .context import Context
+from .widgets import Text, button, column, row
+
+
+class KeyBox(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        words = context.words
+        self._context, self._background = context, Background(self)
+        self.origin = QLineEdit(next(iter(load_setup(context.home).keys), deepseek.ORIGIN))
+        self.origin.setAccessibleName(words("settings.key_origin"))
+        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.key.setAccessibleName(words("settings.key"))
+        self.key.returnPressed.connect(self._store)
+        self._message = Text()
+        self._remove = button(words("settings.remove"), self._delete)
+        self.setLayout(
+            column(
+                Text(words("settings.key_help"), "muted"),
+                row(
+                    self.key,
+                    button(words("settings.key_test"), self._test),
+                    button(words("settings.key_store"), self._store),
+                    self._remove,
+                ),
+                row(Text(words("settings.key_origin"), "muted", wrap=False), self.origin),
+                self._message,
+            )
+        )
+        self._show_stored()
+
+    def _show_stored(self) -> None:
+        stored = load_setup(self._context.home).keys
+        self.key.setPlaceholderText(
+            self._context.words("settings.key_kept", origins=", ".join(stored)) if stored else "sk-…"
+        )
+        self._remove.setEnabled(bool(stored))
+
+    def _run(self, waiting: str, work: Callable[[str, str], str]) -> None:
+        """`work` gets the origin and the key as typed, and returns the sentence to show."""
+        origin, typed, words = self.origin.text(), self.key.text(), self._context.words
+        self._message.say(words(waiting), "muted")
+
+        def done(sentence: str) -> None:
+            self._message.say(sentence, "ok")
+            if waiting == "settings.key_waiting":
+                self.key.clear()
+                self._show_stored()
+                self._context.link.call("reload")
+
+        self._background.run(
+            lambda: work(values.origin(origin), typed),
+            done,
+            lambda error: self._message.say(words.error(error), "critical"),
+        )
+
+    def _store(self) -> None:
+        def work(origin: str, typed: str) -> str:
+            keys.store_key(self._context.home, origin, values.api_key(typed))
+            return self._context.words("cli.key_stored", origin=origin)
+
+        self._run("settings.key_waiting", work)
+
+    def _delete(self) -> None:
+        def work(origin: str, _typed: str) -> str:
+            return self._context.words(
+                "cli.key_deleted" if keys.delete_keys(self._context.home, origin) else "cli.no_key"
+            )
+
+        self._run("settings.key_waiting", work)
+
+    def _test(self) -> None:
+        home, words = self._context.home, self._context.words
+
+        def work(origin: str, typed: str) -> str:
+            from dsh_gauge.core.accounts.fetch import fetch
+
+            if not typed.strip() and origin in load_setup(home).keys:
+                typed = keys.read_key(home, origin) or ""
+            try:
+                reading = fetch(
+                    provider_at(origin) or deepseek.PROVIDER,
+                    origin,
+                    values.api_key(typed),
+                    load_settings(home.config).proxy,
+                )
+            except Unreadable as error:
+                raise GaugeError(
+                    "said", sentence=words(f"problem.{error.problem.code}", detail=error.problem.detail)
+                ) from None
+            left = (
+                show(reading.total, reading.currency)
+                if isinstance(reading, Funds)
+                else f"{reading.tightest.percent_left:.0f}%"
+            )
+            return words("settings.key_works", left=left)
+
+        self._run("window.reading", work)

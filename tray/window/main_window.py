@@ -1,0 +1,136 @@
+"""The frame: three pages, each made when first opened, in the language of the moment."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from typing import Protocol
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMainWindow, QTabWidget, QWidget
+
+from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.home import Home
+from dsh_gauge.core.language import words_for
+from dsh_gauge.core.settings.file import language_setting
+from dsh_gauge.core.status import Status
+
+from .context import Context
+from .link import Link
+from .widgets import column
+
+PAGES = ("overview", "settings", "history")
+AGE_MS = 20_000
+COMPLAINT_MS = 15_000
+
+
+class Page(Protocol):
+    def show_status(self, status: Status) -> None: ...
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, home: Home, page: str = "overview") -> None:
+        super().__init__()
+        self.setWindowTitle("dsh-gauge")
+        self.resize(820, 660)
+        self.setMinimumSize(620, 420)
+        self.status: Status | None = None
+        self.pages: dict[str, QWidget] = {}
+        self._home = home
+        self._link = Link(home, self)
+        self._link.status_changed.connect(self._show_status)
+        self._link.lost.connect(self._show_stored)
+        self._link.failed.connect(self._complain)
+        self._link.show_page.connect(self._raise)
+        self._build(words_for(language_setting(home.config)).language, page)
+        shortcuts: dict[str, Callable[[], object]] = {
+            "Ctrl+W": self.close,
+            "Esc": self.close,
+            "F5": lambda: self._link.call("refresh"),
+        }
+        shortcuts |= {f"Ctrl+{n}": partial(self.open_page, name) for n, name in enumerate(PAGES, 1)}
+        for keys, action in shortcuts.items():
+            QShortcut(QKeySequence(keys), self).activated.connect(action)
+        ages = QTimer(self, interval=AGE_MS)
+        ages.timeout.connect(self._update_page)
+        ages.start()
+        self._link.open()
+
+    def open_page(self, name: str) -> None:
+        self._tabs.setCurrentIndex(PAGES.index(name))
+
+    def follow_language(self) -> None:
+        """Made anew if the language has changed; a page that caused the change is told so."""
+        language = self.status.language if self.status and self.status.running else language_setting(self._home.config)
+        if words_for(language).language != self._context.words.language:
+            name = PAGES[self._tabs.currentIndex()]
+            self._build(words_for(language).language, name)
+            if name == "settings":
+                self.statusBar().showMessage(self._context.words("settings.saved"), 4000)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._link.close()
+
+    def _build(self, language: str, page: str) -> None:
+        words = words_for(language)
+        self._context = Context(self._home, self._link, words, self.open_page, self._complain)
+        self.pages = {}
+        self._tabs = QTabWidget(documentMode=True)
+        self._tabs.tabBar().setAccessibleName(words("window.pages"))
+        self._tabs.setStyleSheet("QTabBar::tab { padding: 8px 20px; }")
+        for name in PAGES:
+            holder = QWidget()
+            holder.setLayout(column())
+            self._tabs.addTab(holder, words(f"window.{name}"))
+        self.setCentralWidget(self._tabs)
+        self.open_page(page)
+        self._tabs.currentChanged.connect(self._update_page)
+        self._update_page()
+
+    def _make(self, name: str) -> QWidget:
+        if name == "overview":
+            from .overview import Overview
+
+            return Overview(self._context)
+        if name == "history":
+            from .history_page import HistoryPage
+
+            return HistoryPage(self._context)
+        from .settings_page import SettingsPage
+
+        page = SettingsPage(self._context)
+        page.saved.connect(lambda: QTimer.singleShot(0, self, self.follow_language))
+        return page
+
+    def _update_page(self) -> None:
+        name = PAGES[self._tabs.currentIndex()]
+        if name not in self.pages:
+            self.pages[name] = self._make(name)
+            self._tabs.currentWidget().layout().addWidget(self.pages[name])  # type: ignore[union-attr]
+        if self.status:
+            page: Page = self.pages[name]  # type: ignore[assignment]
+            page.show_status(self.status)
+
+    def _show_status(self, status: Status) -> None:
+        self.status = status
+        self.follow_language()
+        self._update_page()
+
+    def _show_stored(self) -> None:
+        from dsh_gauge.core.service.report import stored_status
+
+        now = datetime.now(UTC)
+        try:
+            self._show_status(stored_status(self._home, now))
+        except GaugeError as error:
+            self._show_status(Status(False, (), (), (), now, problems=(self._context.words.error(error),)))
+
+    def _complain(self, sentence: str) -> None:
+        self.statusBar().showMessage(sentence, COMPLAINT_MS)
+
+    def _raise(self, page: str | None) -> None:
+        if page in PAGES:
+            self.open_page(page)
+        self.showNormal()
+        self.raise_()
+        self.activateWindow()

@@ -1,0 +1,120 @@
+"""The Overview: how things stand, and the one thing to do about it."""
+
+from PySide6.QtWidgets import QWidget
+
+from dsh_gauge.core.phrases import Headline
+from dsh_gauge.core.status import Status
+
+from .. import launch
+from .account_card import AccountCard, top_up
+from .context import Context
+from .task_list import TaskList
+from .widgets import Card, Text, button, column, heading, row, scrolling
+
+
+class Overview(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        words = context.words
+        self._context = context
+        self._headline = Headline("")
+        self._welcome_closed = False
+        self._sentence = Text(" ", bold=True, scale=1.35)
+        self._fix = button("", self._apply_fix)
+        self._fix.setDefault(True)
+        self._banner = Card(row(self._sentence, self._fix), tone="muted")
+        self._problems = Text(tone="critical")
+        self._welcome_text = Text(" ")
+        self._welcome = Card(
+            heading(words("window.welcome")),
+            self._welcome_text,
+            row(
+                context.login_box(),
+                None,
+                button(words("fix.add_key"), lambda: context.open_page("settings")),
+                button(words("window.dismiss"), self._close_welcome),
+            ),
+            tone="accent",
+        )
+        self._old_text = Text(" ")
+        self._old = Card(row(self._old_text, button(words("window.import"), self._import)), tone="low")
+        self._cards: dict[tuple[str, int], AccountCard] = {}
+        self._card_column = column(spacing=10)
+        self._no_accounts = Card(Text(words("window.no_accounts"), "muted"))
+        self._tasks = TaskList(context)
+        self._connection = Text(" ", "muted")
+        parts = (
+            self._banner,
+            self._problems,
+            self._welcome,
+            self._old,
+            self._card_column,
+            self._no_accounts,
+            self._tasks,
+        )
+        self.setLayout(column(scrolling(column(*parts, None, self._connection, spacing=14))))
+        for hidden in (self._fix, self._welcome, self._old, self._no_accounts, self._tasks):
+            hidden.hide()
+
+    def show_status(self, status: Status) -> None:
+        phrases = self._context.phrases()
+        words = phrases.words
+        self._headline = headline = (
+            phrases.headline(status) if status.running else Headline(words("window.stopped_app"), "start")
+        )
+        self._sentence.say(headline.text)
+        self._banner.tone = headline.account.level if headline.account else "ok" if headline.is_fine else "muted"
+        self._banner.update()
+        self._fix.setText(phrases.fix_label(headline).replace("&", "&&") if headline.fix else "")
+        self._fix.setVisible(headline.fix is not None)
+        self._problems.say("\n".join(status.problems))
+        installed = words("window.installed") if status.plugin_installed else ""
+        self._welcome_text.say(words.join([installed, phrases.connection(status), words("window.welcome_login")]))
+        self._welcome.setVisible(status.first_start and not self._welcome_closed)
+        self._old_text.say(words("window.old_plugins", names=", ".join(status.old_plugins)))
+        self._old.setVisible(bool(status.old_plugins))
+        self._show_accounts(status)
+        self._tasks.show_status(status)
+        self._tasks.show()
+        self._connection.say(phrases.connection(status) if status.running else words("window.stopped_hint"))
+
+    def _show_accounts(self, status: Status) -> None:
+        accounts = {(account.id, len(account.windows)): account for account in status.accounts}
+        for key in self._cards.keys() - accounts.keys():
+            gone = self._cards.pop(key)
+            self._card_column.removeWidget(gone)
+            gone.deleteLater()
+        for index, (key, account) in enumerate(accounts.items()):
+            if key not in self._cards:
+                self._cards[key] = AccountCard(self._context, account)
+                self._card_column.insertWidget(index, self._cards[key])
+            self._cards[key].show_account(account, status.running)
+        self._no_accounts.setVisible(not accounts)
+
+    def _apply_fix(self) -> None:
+        context, (_, fix, account, _) = self._context, self._headline
+        if fix == "top_up" and account:
+            top_up(context, account)
+        elif fix == "start":
+            launch.detached(launch.command(context.home))
+        elif fix == "add_key":
+            context.open_page("settings")
+        elif fix == "install":
+            from dsh_gauge.core.install.plugin import set_wanted
+
+            context.attempt(lambda: set_wanted(context.home, True))
+        elif fix:
+            context.link.call(fix)
+
+    def _import(self) -> None:
+        from dsh_gauge.core.install.migrate import import_all
+
+        def run() -> None:
+            done = import_all(self._context.home)
+            self._context.complain(self._context.words("cli.imported", settings=done.settings, tasks=done.tasks))
+
+        self._context.attempt(run)
+
+    def _close_welcome(self) -> None:
+        self._welcome_closed = True
+        self._welcome.hide()

@@ -1,0 +1,251 @@
+"""Settings: a form over `config.toml`. Only what was changed is written, and all of it or none."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import cast
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QLayout, QLineEdit, QToolButton, QWidget
+
+from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.files import stamp
+from dsh_gauge.core.money import CURRENCIES, SYMBOLS, Currency, linked
+from dsh_gauge.core.parking.schedule import next_reset
+from dsh_gauge.core.settings import ResumeSettings, Settings, values
+from dsh_gauge.core.settings.file import change_settings, load_settings
+from dsh_gauge.core.settings.schema import LEVELS, as_table, key_named, read_value
+from dsh_gauge.core.status import Status
+
+from ..explanation import explain_failure
+from . import fields
+from .context import Context
+from .fields import Field
+from .key_box import KeyBox
+from .routes_editor import RoutesEditor
+from .widgets import Card, Text, button, column, heading, row, scrolling
+
+LABEL_WIDTH = 150
+
+
+class SettingsPage(QWidget):
+    saved = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        words = self._words = context.words
+        self._context = context
+        self.fields: dict[str, Field] = {}
+        self._loaded: dict[str, object] = {}
+        self._stamp: object = None
+        self._next_reset, self._verdict, self._outcome = (Text(" ", "muted", wrap=False), Text(tone="muted"), Text())
+        self._sample = QLineEdit(placeholderText=words("settings.sample"))
+        self._sample.setAccessibleName(words("settings.sample"))
+        self._sample.textChanged.connect(self._preview)
+        self._routes = RoutesEditor(words)
+        self._routes.edited.connect(self._on_edit)
+        self._login = context.login_box()
+        parts = [heading(words("settings.balance")), self._balance(), heading(words("settings.resume")), self._resume()]
+        parts += [
+            heading(words("settings.key")),
+            Card(KeyBox(context)),
+            heading(words("settings.general")),
+            self._general(),
+        ]
+        self._advanced = self._advanced_card()
+        self._more = QToolButton(autoRaise=True)
+        self._more.setText(words("settings.advanced"))
+        self._more.setCheckable(True)
+        self._more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._more.toggled.connect(self._show_advanced)
+        self._scroll = scrolling(column(*parts, self._more, self._advanced, None, spacing=10))
+        footer = row(
+            self._outcome,
+            None,
+            button(words("settings.revert"), self._load),
+            button(words("settings.save"), self._save),
+        )
+        footer.setContentsMargins(20, 8, 20, 12)
+        self.setLayout(column(self._scroll, footer, spacing=0))
+        QShortcut(QKeySequence(QKeySequence.StandardKey.Save), self).activated.connect(self._save)
+        self._show_advanced(False)
+        self._load()
+
+    def show_status(self, _status: Status) -> None:
+        """Follow edits made elsewhere, unless that would throw away what was typed here."""
+        from ..autostart import login_entry
+
+        self._login.setChecked(login_entry(self._context.home).exists())
+        if stamp(self._context.home.config) != self._stamp and not self._changes():
+            self._load()
+
+    def _add(self, key: str, field: Field, name: str | None = None) -> QWidget:
+        self.fields[key] = field
+        field.widget.setAccessibleName(name or self._label(key))
+        field.edited.connect(self._on_edit)
+        if isinstance(field.widget, QLineEdit):
+            field.widget.returnPressed.connect(self._save)
+        return field.widget
+
+    def _label(self, key: str) -> str:
+        return self._words(f"settings.{key.rpartition('.')[2]}")
+
+    def _switch(self, key: str) -> tuple[str, QLayout]:
+        return "", column(self._add(key, fields.switch(self._label(key))), self.fields[key].error)
+
+    def _input(self, key: str, field: Field, *beside: QWidget | None) -> tuple[str, QLayout]:
+        return self._label(key), column(row(self._add(key, field), *beside), field.error, spacing=3)
+
+    def _choice(self, key: str, *options: str) -> tuple[str, QLayout]:
+        return self._input(key, fields.choice([(option, self._words(f"option.{option}")) for option in options]), None)
+
+    def _hint(self, name: str) -> Text:
+        return Text(self._words(f"settings.{name}"), "muted")
+
+    def _form(self, *rows: tuple[str, QLayout]) -> Card:
+        form = QFormLayout(verticalSpacing=8)
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        for label, content in rows:
+            if label:
+                text = Text(label)
+                text.setFixedWidth(LABEL_WIDTH)
+                form.addRow(text, content)
+            else:
+                form.addRow(content)
+        return Card(form)
+
+    def _balance(self) -> Card:
+        levels = []
+        for level in LEVELS:
+            grid, label = QGridLayout(), self._words(f"settings.{level}")
+            for index, code in enumerate(CURRENCIES):
+                field = fields.line(90)
+                grid.addWidget(Text(f"{'   ' if index else ''}{SYMBOLS[code]}", "muted", wrap=False), 0, 2 * index)
+                grid.addWidget(self._add(f"balance.{level}.{code}", field, f"{label} {code}"), 0, 2 * index + 1)
+                field.edited.connect(partial(self._convert, level, code))
+            grid.setColumnStretch(2 * len(CURRENCIES), 1)
+            errors = [self.fields[f"balance.{level}.{code}"].error for code in CURRENCIES]
+            levels.append((label, column(grid, *errors, spacing=3)))
+        return self._form(
+            *levels,
+            self._input("balance.plan_low_percent", fields.line(70), self._hint("percent_left")),
+            self._choice("balance.snapshots", "every-step", "on-change", "off"),
+            self._switch("balance.link_currencies"),
+            self._switch("balance.guard"),
+        )
+
+    def _resume(self) -> Card:
+        return self._form(
+            self._switch("resume.enabled"), self._input("resume.reset_hours", fields.line(220), self._next_reset, None)
+        )
+
+    def _general(self) -> Card:
+        return self._form(
+            self._choice("language", "auto", "en", "zh"), self._switch("notifications"), ("", column(self._login))
+        )
+
+    def _advanced_card(self) -> Card:
+        words = self._words
+        return self._form(
+            self._input("resume.message", fields.text(words("agent.resume_go"))),
+            self._input("resume.max_attempts", fields.line(70), self._hint("no_limit")),
+            self._input("resume.patterns", fields.text(words("settings.patterns_help"))),
+            (words("settings.try"), column(self._sample, self._verdict, spacing=3)),
+            self._switch("resume.all_errors"),
+            self._input("proxy", fields.line(260), self._hint("proxy_help")),
+            (words("settings.routes"), column(self._hint("routes_help"), self._routes, spacing=4)),
+        )
+
+    def _show_advanced(self, shown: bool) -> None:
+        self._more.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
+        self._advanced.setVisible(shown)
+
+    def _values(self) -> dict[str, object]:
+        return {key: field.get() for key, field in self.fields.items()} | self._routes.values()
+
+    def _changes(self) -> dict[str, object]:
+        now = self._values()
+        return {key: now.get(key) for key in self._loaded | now if now.get(key) != self._loaded.get(key)}
+
+    def _load(self) -> None:
+        self._stamp, problem = stamp(self._context.home.config), ""
+        try:
+            settings = load_settings(self._context.home.config)
+        except GaugeError as error:
+            settings, problem = Settings(), self._words.error(error)
+        table = as_table(settings)
+        for key, field in self.fields.items():
+            field.set(table[key])
+            field.error.say("")
+        self._routes.set_routes(settings.routes)
+        self._loaded = self._values()
+        self._preview()
+        self._outcome.say(problem, "critical")
+
+    def _on_edit(self, *_: object) -> None:
+        self._outcome.say(self._words("settings.unsaved") if self._changes() else "", "muted")
+        self._preview()
+
+    def _convert(self, level: str, source: Currency, typed: str) -> None:
+        if self.fields["balance.link_currencies"].get():
+            with suppress(GaugeError):  # Half a number; Save says what is wrong with a whole one.
+                for code, amount in linked(values.amount(typed, source), source).items():
+                    if code != source:
+                        self.fields[f"balance.{level}.{code}"].set(amount)
+
+    def _read(self, key: str) -> object | None:
+        """A field's value, or None with the reason beside it."""
+        field = self.fields[key]
+        try:
+            value = read_value(key_named(key), field.get())
+        except GaugeError as error:
+            field.error.say(self._words.error(error, beside_field=True))
+            return None
+        field.error.say("")
+        return value
+
+    def _preview(self) -> None:
+        now, hours = datetime.now(UTC), ResumeSettings().reset_hours
+        self._next_reset.say("")
+        with suppress(GaugeError):
+            hours = values.hours(self.fields["resume.reset_hours"].get())
+            self._next_reset.say(self._words("task.next_reset", at=self._words.clock(next_reset(now, hours), now)))
+        self._verdict.say("")
+        if self._sample.text().strip() and (patterns := self._read("resume.patterns")) is not None:
+            all_errors = bool(self.fields["resume.all_errors"].get())
+            settings = ResumeSettings(
+                reset_hours=hours, all_errors=all_errors, patterns=cast(tuple[str, ...], patterns)
+            )
+            self._verdict.say("\n".join(explain_failure(self._sample.text(), settings, self._words, now)))
+
+    def _save(self) -> None:
+        if wrong := [key for key in self.fields if self._read(key) is None]:
+            self._point_at(wrong[0])
+            return
+        changes = self._changes()
+        for level in LEVELS:  # All three as shown, so that none is converted again behind the form.
+            keys = [f"balance.{level}.{code}" for code in CURRENCIES]
+            if changes.keys() & keys:
+                changes |= {key: self.fields[key].get() for key in keys}
+        try:
+            change_settings(self._context.home.config, changes)
+        except GaugeError as error:
+            if error.setting in self.fields and error.key == "order":
+                self.fields[error.setting].error.say(self._words.error(error, beside_field=True))
+                self._point_at(error.setting)
+            else:
+                self._outcome.say(self._words.error(error), "critical")
+            return
+        self._load()
+        self._outcome.say(self._words("settings.saved"), "ok")
+        self._context.link.call("reload")
+        self.saved.emit()
+
+    def _point_at(self, key: str) -> None:
+        widget = self.fields[key].widget
+        self._outcome.say(self._words("settings.not_saved"), "critical")
+        if self._advanced.isAncestorOf(widget):
+            self._more.setChecked(True)
+        widget.setFocus()
+        self._scroll.ensureWidgetVisible(widget)
