@@ -1,0 +1,182 @@
+"""A stand-in for DeepSeek on loopback: a wallet that drains, scripted replies, and scripted errors."""
+
+import json
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+
+@dataclass
+class Say:
+    """A reply that ends the turn."""
+
+    text: str = "Done."
+
+
+@dataclass
+class Call:
+    """A reply that calls a tool, so another step follows."""
+
+    tool: str = "glob"
+    arguments: dict[str, Any] = field(default_factory=lambda: {"pattern": "*.none"})
+
+
+@dataclass
+class Page:
+    """A whole HTTP reply: an error for a step, or the body of an endpoint."""
+
+    status: int
+    body: str | dict[str, Any]
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def refusal(status: int, message: str) -> Page:
+    return Page(status, {"type": "error", "error": {"type": "error", "message": message}})
+
+
+@dataclass
+class Request:
+    """One step, as the model received it."""
+
+    at: float
+    session: str
+    body: dict[str, Any]
+    refused: bool = False
+
+    @property
+    def texts(self) -> list[str]:
+        """Every text in the user's role, tool results included, oldest first."""
+        return [text for message in self.body["messages"] if message["role"] == "user" for text in _texts(message)]
+
+    @property
+    def new_texts(self) -> list[str]:
+        """Those since the model last spoke."""
+        messages = self.body["messages"]
+        last = max((i for i, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
+        return [text for message in messages[last + 1 :] if message["role"] == "user" for text in _texts(message)]
+
+
+def _texts(item: dict[str, Any]) -> list[str]:
+    content = item.get("content", item.get("text", []))
+    return [content] if isinstance(content, str) else [text for block in content for text in _texts(block)]
+
+
+class StandIn:
+    """Set its attributes at any time. A step costs `step_cost`, and is refused once the wallet is empty."""
+
+    def __init__(self, balance: str = "42.50") -> None:
+        self.balance = Decimal(balance)
+        self.step_cost = Decimal(0)
+        self.usage = {"input_tokens": 10, "cache_read_input_tokens": 0, "output_tokens": 5}
+        self.script: Callable[[Request], Say | Call | Page] = lambda _: Say()
+        self.title = "Port the parser"
+        # Replies that replace the usual ones, by path, and how long any GET takes.
+        self.pages: dict[str, Page] = {}
+        self.read_delay = 0.0
+        self.requests: list[Request] = []
+        self.reads: list[tuple[str, str | None]] = []
+        self.closing = threading.Event()
+        self._lock = threading.Lock()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.stand_in = self
+        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def close(self) -> None:
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def get(self, path: str, authorization: str | None) -> Page:
+        self.reads.append((path, authorization))
+        self.closing.wait(self.read_delay)
+        amount = f"{self.balance:.2f}"
+        row = {"currency": "CNY", "total_balance": amount, "granted_balance": "0.00", "topped_up_balance": amount}
+        summary = {"normal_wallets": [{"currency": "CNY", "balance": amount}], "bonus_wallets": []}
+        usual = {
+            "/user/balance": Page(200, {"is_available": self.balance > 0, "balance_infos": [row]}),
+            "/api/v0/users/get_user_summary": _platform(summary),
+            "/auth-api/v0/users/current": _platform({"id": "demo-user", "email": "demo@example.com"}),
+        }
+        return (usual | self.pages).get(path, Page(404, "Not found"))
+
+    def step(self, session: str, body: dict[str, Any]) -> Page:
+        if not body.get("tools"):  # The title generator.
+            return self._stream(body, Say(self.title))
+        request = Request(time.time(), session, body, refused=self.balance <= 0)
+        self.requests.append(request)
+        reply = refusal(402, "Insufficient Balance") if request.refused else self.script(request)
+        if isinstance(reply, Page):
+            request.refused = True
+            return reply
+        with self._lock:
+            self.balance -= self.step_cost
+        return self._stream(body, reply)
+
+    def _stream(self, body: dict[str, Any], reply: Say | Call) -> Page:
+        name = f"demo_{time.time_ns()}"
+        if isinstance(reply, Say):
+            block: dict[str, Any] = {"type": "text", "text": ""}
+            delta = {"type": "text_delta", "text": reply.text}
+        else:
+            block = {"type": "tool_use", "id": name, "name": reply.tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
+        message = {"id": name, "type": "message", "role": "assistant", "model": body["model"], "content": []}
+        events: list[dict[str, Any]] = [
+            {"type": "message_start", "message": message | {"usage": self.usage}},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            {"type": "content_block_delta", "index": 0, "delta": delta},
+            {"type": "content_block_stop", "index": 0},
+            {
+                "type": "message_delta",
+                "delta": {"stop_reason": "end_turn" if isinstance(reply, Say) else "tool_use"},
+                "usage": {"output_tokens": self.usage["output_tokens"]},
+            },
+            {"type": "message_stop"},
+        ]
+        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        return Page(200, stream, {"Content-Type": "text/event-stream"})
+
+
+def _platform(data: dict[str, Any]) -> Page:
+    return Page(200, {"code": 0, "data": {"biz_code": 0, "biz_data": data}})
+
+
+class _Server(ThreadingHTTPServer):
+    stand_in: StandIn
+    request_queue_size = 128
+    block_on_close = False
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """Tests kill the Harness in mid-request."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+
+    def do_GET(self) -> None:
+        self._send(self.server.stand_in.get(self.path, self.headers["Authorization"]))
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        session = next((value for name, value in self.headers.items() if name.lower().endswith("session-id")), "")
+        self._send(self.server.stand_in.step(session, body))
+
+    def _send(self, page: Page) -> None:
+        data = (page.body if isinstance(page.body, str) else json.dumps(page.body)).encode()
+        with suppress(OSError):
+            self.send_response(page.status)
+            for name, value in (
+                {"Content-Type": "application/json", "Content-Length": str(len(data))} | page.headers
+            ).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass

@@ -1,0 +1,114 @@
+"""`dsh-gauge demo`: the whole story in a scratch home, with no account."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+
+from dsh_gauge.core.home import Home
+from dsh_gauge.core.install.setup import change_setup
+from dsh_gauge.core.language import Words
+from dsh_gauge.core.phrases import Phrases
+from dsh_gauge.core.plain import one_line
+from dsh_gauge.core.protocol.client import call
+from dsh_gauge.core.settings.file import change_settings
+from dsh_gauge.core.status import Status
+
+from .harness import Harness, harness_program, wait_for
+from .provider import Call, Request, Say, StandIn
+
+SESSION = "session-demo"
+STEP_SECONDS = 1.0
+# At the built-in price this is the ¥0.16 that the stand-in charges, or double that at peak hours.
+USAGE = {"input_tokens": 4000, "cache_read_input_tokens": 0, "output_tokens": 39000}
+
+
+class _Model:
+    """Works until it is told to hand off, then writes GOAL.md; after the resume it reads it and finishes."""
+
+    def __init__(self, provider: StandIn, words: Words, say: Callable[[str], None]) -> None:
+        self._provider, self._words, self._say = provider, words, say
+        self._next: list[Say | Call] = []
+
+    def __call__(self, request: Request) -> Say | Call:
+        words, told = self._words, request.new_texts
+        snapshot = next((text for text in reversed(told) if "¥" in text), "")
+        self._say(words("demo.told", text=one_line(snapshot, 100)))
+        time.sleep(STEP_SECONDS)
+        if any(words("agent.resume_notice") in text for text in told):
+            self._next = [Call("read", {"file_path": "GOAL.md"}), Say(words("demo.finished"))]
+        elif words("agent.handoff") in snapshot:
+            self._provider.step_cost = Decimal("0.02")
+            self._provider.usage = USAGE | {"output_tokens": 4000}
+            notes = {"file_path": "GOAL.md", "content": words("demo.goal")}
+            self._next = [Call("write", notes), Say(words("demo.please"))]
+        if not self._next:
+            return Call()
+        reply = self._next.pop(0)
+        self._say(words("demo.says", text=reply.text) if isinstance(reply, Say) else words(f"demo.{reply.tool}"))
+        return reply
+
+
+def play(words: Words, say: Callable[[str], None]) -> None:
+    program = harness_program()
+    with ExitStack() as stack:
+        home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dsh-gauge-demo-"))) / "dsh")
+        change_setup(home, welcomed=True)
+        change_settings(home.config, {"language": words.language})
+        home.prices.write_text("[deepseek.peak]\nfactor = 1\n")
+        provider = StandIn("2.00")
+        stack.callback(provider.close)
+        provider.title, provider.step_cost, provider.usage = words("demo.title"), Decimal("0.16"), USAGE
+        provider.script = _Model(provider, words, say)
+
+        def status() -> Status:
+            return call(home, "status", Status)
+
+        def tray() -> None:
+            now = status()
+            phrases = Phrases(words, datetime.now(UTC))
+            lines = [
+                phrases.headline(now).text,
+                *map(phrases.account_line, now.accounts),
+                *map(phrases.task_line, now.tasks),
+            ]
+            say(words("demo.tray", text=" | ".join(lines)))
+
+        say(words("demo.start"))
+        app = subprocess.Popen(
+            [sys.executable, "-P", "-m", "dsh_gauge.tray"],
+            env=os.environ | {"DSH_HOME": str(home.harness)},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        stack.callback(app.wait)
+        stack.callback(app.terminate)
+        wait_for(home.endpoint.exists)
+        harness = Harness(home.harness, provider.origin, program=program)
+        stack.callback(harness.stop)
+        harness.start()
+        wait_for(lambda: any(account.total for account in status().accounts))
+        tray()
+
+        say(words("demo.work"))
+        harness.turn(harness.create(SESSION), words("demo.title"))
+        wait_for(lambda: status().tasks)
+        call(home, "refresh", Status)
+        say(words("demo.parked"))
+        tray()
+        time.sleep(4 * STEP_SECONDS)
+
+        say(words("demo.top_up"))
+        provider.balance += 20
+        wait_for(lambda: not status().tasks)
+        harness.do("idle", SESSION)
+        call(home, "refresh", Status)
+        tray()
+        say(words("demo.end"))
+        time.sleep(2 * STEP_SECONDS)
