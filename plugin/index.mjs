@@ -1,5 +1,6 @@
 /** The Harness plugin of dsh-gauge. It reports facts and carries out orders; the app decides. */
 
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Link } from "./link.mjs";
@@ -50,8 +51,19 @@ function start(ctx) {
     role: "harness",
     profile: profile?.name ?? "",
     pid: process.pid,
+    supported: profile !== undefined,
     plugin: /\/plugin\/(\w+)\/index\.mjs/.exec(import.meta.url)?.[1] ?? "bundle",
   });
+  // Before 0.2 the Harness has no profile context, and a message of ours could leave a session unloadable.
+  // There the plugin only connects, so that the app can say why it does nothing.
+  ctx.effect(() => () => link.close());
+  link.open();
+  if (profile) serve(ctx, link, folder);
+  else console.warn(JSON.parse(readFileSync(join(folder, "agent.json"), "utf8")).unsupported);
+}
+
+/** @param {Context} ctx @param {Link} link @param {string} folder */
+function serve(ctx, link, folder) {
   const outbox = new Outbox(join(folder, "outbox"));
   const sessions = new Sessions(ctx);
   const surface = new Surface(ctx, link, sessions, join(folder, "agent.json"));
@@ -59,9 +71,5 @@ function start(ctx) {
   hookSteps(ctx, link, sessions, routes);
   watchTurns(ctx, link, sessions, routes, outbox);
   serveResumes(ctx, link, sessions, routes);
-  ctx.effect(() => () => {
-    link.close();
-    outbox.close();
-  });
-  link.open();
+  ctx.effect(() => () => outbox.close());
 }

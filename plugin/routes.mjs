@@ -11,6 +11,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const SIGNED_IN = "deepseek-account";
 const GRANT = "deepseek-account-platform/default";
 const PROFILE_MS = 1500;
+const SETTLE_MS = 200;
 const CHANGES = [
   "llm/adapters-updated",
   "settings/document-updated",
@@ -27,6 +28,8 @@ export class Routes {
   #balance;
   /** @type {Promise<void>} */
   #reporting = Promise.resolve();
+  /** @type {NodeJS.Timeout | undefined} */
+  #settling;
   #queued = false;
   #started = false;
   #lastReport = "";
@@ -48,20 +51,24 @@ export class Routes {
       this.#lastReport = "";
       this.#report();
     });
-    for (const event of CHANGES) ctx.on(event, () => this.#report());
+    surface.onChange(() => this.#report());
+    // Routes vanish one by one at shutdown, and the pause lets the plugin go first.
+    const changed = () => {
+      clearTimeout(this.#settling);
+      this.#settling = setTimeout(() => this.#report(), SETTLE_MS).unref();
+    };
+    for (const event of CHANGES) ctx.on(event, changed);
     ctx.inject(["sessionController"], () => {
       this.resumable = true;
       this.#report();
     });
     ctx.effect(() => () => this.#stop.abort());
-    // Routes appear one by one at start. Half a list would read as accounts that have gone.
-    Promise.resolve(ctx.get("loader")?.await())
-      .catch(() => {})
-      .then(() => this.#begin());
+    // They appear one by one at start too. Half a list would read as accounts that have gone.
+    ctx.get("appReady")?.onReady(() => this.#begin());
   }
 
   get isReported() {
-    return !this.#link.ready || this.#lastReport !== "";
+    return this.#started && (!this.#link.ready || this.#lastReport !== "");
   }
 
   /** For a step that comes before the first report, as the first one of a one-shot run does. @param {number} ms */
@@ -98,8 +105,7 @@ export class Routes {
   }
 
   #send() {
-    // At shutdown the routes vanish one by one too.
-    if (!this.#link.ready || this.#stop.signal.aborted || !this.#ctx.get("credentials")) return;
+    if (!this.#link.ready) return;
     const routes = this.#routes.map((route) => ({
       name: route.name,
       origin: route.origin,
@@ -134,10 +140,19 @@ export class Routes {
       const fromEnvironment = official ? this.#environment("DEEPSEEK_BASE_URL") : undefined;
       const url = config?.baseURL || fromEnvironment || entry.defaultBaseURL || this.#surface.contract?.origins[name];
       const keyName = config?.apiKeyEnv ?? (official ? "DEEPSEEK_API_KEY" : entry.nativeAuth?.env?.[0]);
-      const key = keyName && (await ctx.get("credentials")?.resolve(keyName))?.value?.trim();
+      const key = keyName && (await this.#credential(keyName))?.trim();
       if (key && URL.canParse(url)) routes.push({ name, origin: new URL(url).origin, secret: key });
     }
     return routes;
+  }
+
+  /**
+   * As the Harness does it: from its credentials service or, in a profile without one, from the environment.
+   * @param {string} name @returns {Promise<string | undefined>}
+   */
+  async #credential(name) {
+    const credentials = this.#ctx.get("credentials");
+    return credentials ? (await credentials.resolve(name))?.value : this.#environment(name);
   }
 
   /** @param {string} name @returns {string | undefined} */

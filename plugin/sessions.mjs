@@ -23,8 +23,6 @@ export class Notes {
   goal;
   /** The names of subagents that failed since this session's model last heard from them. @type {string[]} */
   dead = [];
-  /** This subagent's name. */
-  label = "";
   /** The outbox file of the last turn that ended well. @type {string | undefined} */
   quietEnding;
 }

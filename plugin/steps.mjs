@@ -91,7 +91,9 @@ export function hookSteps(ctx, link, sessions, routes) {
    */
   async function refuse(agent, messages, order) {
     const notes = sessions.notes(agent.session);
-    for (const message of messages.filter(isKeepable).reverse()) agent.inbox.prepend("next-step", message);
+    // A subagent with input in its inbox never settles, and its parent would wait for it without end.
+    const kept = sessions.isSubagent(agent.session) ? [] : messages.filter(isKeepable);
+    for (const message of kept.reverse()) agent.inbox.prepend("next-step", message);
     notes.memo = order.memo;
     await ctx.get("sessions")?.flush(agent.session);
     throw new Error(order.stop);

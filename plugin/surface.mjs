@@ -17,6 +17,8 @@ export class Surface {
   #text = "";
   /** @type {Set<() => void>} */
   #renewals = new Set();
+  /** @type {NodeJS.Timeout | undefined} */
+  #settling;
   #ctx;
   #link;
   #sessions;
@@ -31,7 +33,11 @@ export class Surface {
     this.#load();
     link.onReady(() => this.#load());
     link.serve("contract", () => this.#load());
-    ctx.on("loader/partial-dispose", () => setTimeout(() => this.#load(), 200).unref());
+    // Rows come and go while the Harness runs, and one of them may be a plugin that we replace.
+    ctx.on("internal/plugin", () => {
+      clearTimeout(this.#settling);
+      this.#settling = setTimeout(() => this.#load(), 200).unref();
+    });
     this.#keep("systemPrompt", (prompt, { policy }) =>
       policy ? [() => prompt.section({ name: SOURCE, order: POLICY_ORDER, text: policy, interpolate: false })] : [],
     );
@@ -41,6 +47,11 @@ export class Surface {
     this.#keep("commands", (commands, contract) =>
       this.#ours(contract.commands).map((command) => () => commands.register(this.#command(command))),
     );
+  }
+
+  /** @param {() => void} listener Called when the contract or the rivals have changed. */
+  onChange(listener) {
+    this.#renewals.add(listener);
   }
 
   /** The plugins that we replace and that this Harness has switched on. */

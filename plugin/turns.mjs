@@ -35,7 +35,6 @@ export function watchTurns(ctx, link, sessions, routes, outbox) {
     else if (event.type === "turn/end") onEnd(session, event);
     else if (event.type === "user/message") notes.claimed = notes.claimed.filter(({ id }) => id !== event.data.id);
     else if (event.type === "compaction/end") notes.compactionError = String(event.data.error ?? "");
-    else if (event.type === "subagent/descriptor") notes.label = event.data.label ?? "";
   });
 
   // First in line, because the Harness's own listener disarms the goal.
@@ -97,7 +96,7 @@ export function watchTurns(ctx, link, sessions, routes, outbox) {
     if (ending.kind === "interrupted") return;
     const memo = notes.memo?.turn === ending.turn ? notes.memo : undefined;
     if (!sessions.isSubagent(session)) post(session, ending, memo);
-    else if (ending.failure) sessions.notes(sessions.root(session)).dead.push(notes.label || session.id);
+    else if (ending.failure) sessions.notes(sessions.root(session)).dead.push(subagentName(session));
     Object.assign(notes, { claimed: [], replied: false, compactionError: "", lastTurn: ending.turn });
     link.notify("ended", { session: session.id });
   }
@@ -136,6 +135,11 @@ export function watchTurns(ctx, link, sessions, routes, outbox) {
     if (quiet && notes.quietEnding) outbox.withdraw(notes.quietEnding);
     if (quiet) notes.quietEnding = path;
   }
+}
+
+/** @param {Session} session @returns {string} */
+function subagentName(session) {
+  return session.snapshotEvents().findLast(({ type }) => type === "subagent/descriptor")?.data.label || session.id;
 }
 
 /** @param {Agent | undefined} agent @param {readonly Message[]} claimed @returns {Pending[]} */

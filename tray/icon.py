@@ -29,15 +29,16 @@ class _Canvas:
 
 def draw_icon(look: Look, size: int) -> Image.Image:
     canvas, colour, clear = _Canvas(size), COLOURS[look.level], "#0000"
+    x = 6 if look.paused else 8  # The sign steps aside for the badge.
     if look.level == "critical":
         canvas.block((1, 1, 15, 15), colour, 3)
-        canvas.block((7, 3, 9, 10), "white", 0.4)
-        canvas.block((7, 11, 9, 13), "white", 0.4)
+        canvas.block((x - 1, 3, x + 1, 10), "white", 0.4)
+        canvas.block((x - 1, 11, x + 1, 13), "white", 0.4)
     elif look.level == "unknown":
         canvas.draw.ellipse(canvas.box(0, 0, 16, 16), colour)
-        canvas.draw.arc(canvas.box(5, 3, 11, 9), 180, 90, "white", round(1.8 * size / 16 * OVERSAMPLE))
-        canvas.block((7, 7.2, 9, 10), "white", 0.4)
-        canvas.block((7, 11, 9, 13), "white", 0.4)
+        canvas.draw.arc(canvas.box(x - 3, 3, x + 3, 9), 180, 90, "white", round(1.8 * size / 16 * OVERSAMPLE))
+        canvas.block((x - 1, 7.2, x + 1, 10), "white", 0.4)
+        canvas.block((x - 1, 11, x + 1, 13), "white", 0.4)
     else:
         canvas.block((1, 0, 15, 16), colour, 3.5)
         canvas.block((3, 2, 13, 14), clear, 1.5)
@@ -49,7 +50,7 @@ def draw_icon(look: Look, size: int) -> Image.Image:
     if look.faded:
         canvas.image.putalpha(canvas.image.getchannel("A").point(lambda alpha: alpha * 0.5))
     if look.paused:
-        canvas.block((9, 8, 18, 18), clear, 2)
+        canvas.block((8, 8, 18, 18), clear, 2)
         canvas.block((9, 9, 16, 16), BADGE, 1.6)
         canvas.block((11, 10.6, 12, 14.4), "white")
         canvas.block((13, 10.6, 14, 14.4), "white")

@@ -81,6 +81,11 @@ class Account:
             return "unknown"
         return self.known_level(settings)
 
+    def level_for_step(self, settings: BalanceSettings, now: datetime) -> Level:
+        """The level that a session is about to be told. From here on an early stop holds."""
+        self.record.stopped_early = self.record.stopped_early or self.is_early(settings)
+        return self.level(settings, now)
+
     def is_early(self, settings: BalanceSettings) -> bool:
         """Whether it is critical by the estimates, while the reading alone is not."""
         funds = self.record.reading

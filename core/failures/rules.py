@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from .failure import Kind
 
 WORD_LISTS = {
-    "MONEY": r"\b(?:balance|credits?|funds?|wallet)\b|余额|积分|点数|资源包|算力|代金券",
+    "MONEY": r"\b(?:balance|credits?|funds?|wallet)\b|余额|积分|点数|资源包|计费资源|算力|代金券",
     "GONE": r"exhausted|depleted|used up|insufficient|not enough|不足|不够|耗尽|用尽|用完",
     "REACHED": r"reach|exceed|\bhit\b|exhausted|depleted|used (?:up|all)|已达|达到|超[过出限]|已满|不足|耗尽|用[尽完]",
     "LIMIT": r"limit|quota|allowance|allocation|budget|\bcap\b|usage|额度|配额|限额|上限|用量|次数|限制",
@@ -81,7 +81,7 @@ RULES = (
     _rule(
         "no_money",
         "balance",
-        r"(?:GONE|\bno (?:more|remaining|available)|out of|negative) (?:\w+ ){0,3}MONEY",
+        r"(?:GONE|used all|\bno (?:more|remaining|available)|out of|negative) (?:\w+ ){0,3}MONEY",
         r"MONEY ~ (?:GONE|too low|is (?:zero|empty|negative)|run out|为 ?[0零负])",
         r"(?:requires?|need) more credits|can only afford|(?:have|has) (?:no|any) credits",
         r"payment required|overdue|arrear|past due|unpaid|good standing|outstanding (?:balance|invoice)",
@@ -96,6 +96,8 @@ RULES = (
         r"PLAN ~ (?:expired|has ended|lapsed|cancell?ed|inactive|到期|过期|失效|未开[放通]|不支持|不包含)",
         r"(?:no (?:active|valid)|expired|requires? an?|not (?:included|available|supported) \w+) ~ PLAN",
         r"PLAN does(?: not|n't) (?:include|support|cover|have)",
+        r"not (?:been )?(?:purchased|activated|subscribed)|no available channel|model ~ (?:not found|not exist)",
+        r"未开通|未购买|无可用渠道|无权|模型不存在",
     ),
     _rule(
         "account_blocked",
@@ -141,12 +143,10 @@ RULES = (
         r"insufficient quota\W+(?:param|code|$)",
         r"check your (?:account )?balance",
     ),
-    # Bailian calls its limit on tokens a minute an "allocated quota".
-    _rule("token_throttle", "rate", r"allocat\w+ quota exceeded\W+please", r"throttling\W+allocation"),
     _rule(
         "plan_used_up",
         "quota",
-        r"USAGE (?:\w+ )?(?:limit|quota|cap)s? ~ REACHED",
+        r"USAGE (?!allocated)(?:\w+ )?(?:limit|quota|cap)s? ~ REACHED",
         r"REACHED ~ USAGE (?:limit|quota|cap)",
         r"(?:hit|reached) your limit|out of (?:extra )?usage",
         r"(?:quota|allowance) ~ (?:reset|refresh|renew)",
@@ -155,10 +155,10 @@ RULES = (
     _rule(
         "busy",
         "rate",
-        r"rate[ -]?limit|too many requests|throttl|too (?:fast|quickly|frequent)|slow down|frequency limit",
+        r"(?:rate|speed)[ -]?limit|too many requests|throttl|too (?:fast|quickly|frequent)|slow down|frequency limit",
         r"overload|\bbusy\b|capacity|high (?:demand|load|traffic)|heavy (?:load|traffic)|saturated",
         r"temporarily unavailable|service unavailable|resource (?:has been )?exhausted",
-        r"频率|频繁|限流|速率|过快|繁忙|过载|负载|拥挤|饱和|[问求]量过大|请求过多",
+        r"频率|频繁|限流|流量|速率|过快|繁忙|过载|负载|拥挤|饱和|[问求]量过大|请求过多",
     ),
     _rule(
         "top_up",
@@ -166,6 +166,12 @@ RULES = (
         r"top[ -]?up|recharge|(?:add|buy|purchase) (?:\w+ )?MONEY",
         r"billing details|insufficient quota|add a payment",
         r"充值",
+    ),
+    # A quota with no period that is to be tried "later" is a throttle.
+    _rule(
+        "token_throttle",
+        "rate",
+        r"(?:quota|额度|配额|限额).{0,40}(?:again later|retry later|稍[后候])",
     ),
     _rule(
         "quota",

@@ -18,6 +18,7 @@ LONGEST_THROTTLE = timedelta(minutes=10)
 _STATUS = re.compile(
     r"""^\W{0,3}([45]\d\d)\b|(?:status|http|error code|"code")\W{0,3}(?:code\W{0,3})?([45]\d\d)\b""", re.I
 )
+_RESETS = re.compile("reset|重置", re.I)
 _ESCAPE = re.compile(r"\\+u([0-9a-cA-CefEF][0-9a-fA-F]{3})")
 _NOISE = re.compile(r"https?://[^\s\"'\\]+|\\+[nt]")
 _WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|_|\s+")
@@ -41,9 +42,17 @@ class Verdict(Struct, frozen=True):
 def read_failure(failure: Failure, now: datetime, patterns: Sequence[str] = ()) -> Verdict:
     text = _unescape(failure.message[:MAX_TEXT])
     kind, rule, evidence = _judge(failure, text, patterns)
-    if kind in ("other", "balance"):
+    if kind == "other" and rule != "none":
         return Verdict(kind, None, rule, evidence)
     reset = stated_reset(text, now)
+    if kind == "balance":
+        # Money does not reset. This is a plan that also mentions the wallet behind its extra usage.
+        refills = reset is not None and _RESETS.search(text)
+        return Verdict("quota", reset, "stated_wait") if refills else Verdict(kind, None, rule, evidence)
+    if kind == "other":
+        if reset is None:
+            return Verdict(kind, None, rule)
+        kind, rule = "rate", "stated_wait"
     if reset is None and failure.retry_after_ms and 0 < failure.retry_after_ms < 4e10:
         reset = now + timedelta(milliseconds=failure.retry_after_ms)
     if kind == "rate" and reset and reset - now > LONGEST_THROTTLE:

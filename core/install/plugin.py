@@ -32,18 +32,14 @@ def _entry() -> str:
     return f"./gauge/plugin/{plugin_version()}/index.mjs"
 
 
-def _row() -> str:
-    return f"{{insert: [{{id: {ROW_ID}, name: {_entry()}}}]}}"
-
-
 def _is_ours(row: dict[str, Any]) -> bool:
     return str(row.get("name")).startswith("./gauge/plugin/")
 
 
 def has_row(home: Home) -> bool:
-    """Whether the patch file holds the row exactly as this version writes it. It needs no YAML parser."""
+    """Whether the patch file holds the row as this version writes it. It needs no YAML parser."""
     lines = read_text(home.patch).splitlines()
-    return any(_row() in line.partition("#")[0] for line in lines)
+    return any(f"name: {_entry()}}}" in line.partition("#")[0] for line in lines)
 
 
 def is_installed(home: Home) -> bool:
@@ -63,8 +59,10 @@ def install(home: Home) -> None:
         from .patch_file import PatchFile
 
         patch = PatchFile(home.patch)
+        # A running Harness loads a row's module again only if the row's id is new too.
+        row_id = f"{ROW_ID}-{plugin_version()}" if any(map(_is_ours, patch.rows())) else ROW_ID
         patch.remove(_is_ours)
-        patch.append(_row())
+        patch.append(f"{{insert: [{{id: {row_id}, name: {_entry()}}}]}}")
         patch.save()
     for older in home.plugin.iterdir():
         if older != folder:

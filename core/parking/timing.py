@@ -139,7 +139,7 @@ def _arrange_account(
     gate = failed_at + ladder(attempts) if failed_at and not topped_up else now
     if gate > now:
         rest = Wait("retry", gate)
-    elif proven_at and not failed_at and now - proven_at < STALL:
+    elif proven_at and not failed_at and now - proven_at < STALL and min(t.parked_at for t in due) < proven_at:
         rest = Wait("go")
     elif under_way:
         rest = Wait("go") if now - min(under_way) >= STALL else Wait("queued", min(under_way) + STALL)

@@ -20,6 +20,7 @@ class Hello(Struct, frozen=True):
     profile: Name = ""
     pid: Count = 0
     plugin: Name = ""
+    supported: bool = True
 
 
 class Route(Struct, frozen=True):

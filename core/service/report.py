@@ -41,7 +41,7 @@ def build_status(state: State, waits: dict[str, Wait], now: datetime) -> Status:
         plugin_installed=state.plugin_installed,
         first_start=state.first_start,
         old_plugins=state.old_plugins,
-        problems=tuple(dict.fromkeys(map(state.words.error, state.problems.values()))),
+        problems=_problems(state),
         resumed=state.ledger.resumed,
         failed=state.ledger.failed,
     )
@@ -85,6 +85,11 @@ def account_status(state: State, account: Account, now: datetime, routes: tuple[
         estimate=_estimate(state, account, funds, now) if funds else None,
         top_up_url=record.top_up_url,
     )
+
+
+def _problems(state: State) -> tuple[str, ...]:
+    too_old = [state.words("agent.unsupported") for harness in state.harnesses if not harness.hello.supported]
+    return tuple(dict.fromkeys([*map(state.words.error, state.problems.values()), *too_old]))
 
 
 def _accounts(state: State, with_tasks: set[str | None], now: datetime) -> tuple[AccountStatus, ...]:

@@ -102,5 +102,4 @@ class Steps:
             return "unknown"
         if level == "critical" and not isinstance(record.reading, Funds):
             return "low"  # A plan is never stopped early: the provider's refusal parks the task.
-        record.stopped_early = record.stopped_early or account.is_early(settings)
-        return level
+        return account.level_for_step(settings, now)

@@ -1,0 +1,51 @@
+import os
+from decimal import Decimal
+from unittest import mock
+
+import pytest
+
+from dsh_gauge.core.home import Home
+from dsh_gauge.demo.provider import StandIn
+from tests.support.gauge import Gauge, isolated_environment
+from tests.support.stack import Stack
+
+
+@pytest.fixture
+def own(gauge, provider):
+    """A stack of this test's own, not yet started, for tests that stop and restart things."""
+    stack = Stack(gauge, provider)
+    yield stack
+    stack.close()
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with mock.patch.dict(os.environ, isolated_environment(tmp_path_factory.mktemp("stack")), clear=True):
+        home = Home.from_environment()
+        home.create()
+        stack = Stack(Gauge(home), StandIn())
+        try:
+            stack.start()
+        except BaseException:
+            stack.close()
+            raise
+    yield stack
+    stack.close()
+    stack.provider.close()
+
+
+@pytest.fixture
+def stack(shared, monkeypatch):
+    """The module's running stack, with a full wallet, default settings and no tasks."""
+    monkeypatch.setenv("DSH_HOME", str(shared.gauge.home.harness))
+    for task in shared.gauge.status().tasks:
+        shared.gauge.call("forget", task.session)
+    shared.gauge.home.config.write_text("")
+    for stand_in in (shared.provider, shared.other):
+        stand_in.pages, stand_in.read_delay, stand_in.step_cost = {}, 0, Decimal(0)
+        stand_in.requests.clear()
+    shared.replies.clear()
+    shared.set_balance("42.50")
+    yield shared
+    assert "Traceback" not in shared.gauge.log(), shared.gauge.log()
+    assert "dsh-gauge:" not in shared.harness.log.read_text()

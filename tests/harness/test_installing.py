@@ -1,0 +1,117 @@
+"""Getting the plugin into a real Harness and out again, alone and beside others."""
+
+import json
+import shutil
+import time
+
+from dsh_gauge.core.home import PACKAGE
+from dsh_gauge.core.install.plugin import plugin_folder, plugin_version
+from dsh_gauge.demo.harness import wait_for
+from dsh_gauge.demo.provider import Call, Say
+from tests.support.stack import snapshots
+
+# Takes the same names as the real one, and fails to load if they are taken.
+OLD_RESUMER = """
+export const inject = ["tools", "commands"];
+export function apply(ctx) {
+  const output = { schema: { type: "string" }, render: () => [] };
+  ctx.tools.register({ name: "quota_autoresume", description: "old", parameters: { type: "object" }, output, execute: () => "" });
+  ctx.commands.register({ name: "quota-resume", description: "old", handler: () => ({ kind: "success", text: "old" }) });
+}
+"""
+
+
+def test_it_loads_into_a_running_harness_and_sessions_open_after_it_is_removed(own):
+    own.harness.start()
+    own.start()
+    session = own.park(Call(), Say())
+    own.set_balance("10")
+    own.finished(session)
+    own.gauge.run("plugin", "uninstall")
+    wait_for(lambda: not own.gauge.status().harnesses)
+    assert not own.gauge.home.patch.exists() and not own.gauge.restart().home.patch.exists()
+    own.harness.stop()
+    own.harness.start().turn(session, "still there?")
+    last = own.requests(session)[-1]
+    assert own.endings(session)[-1] == {"kind": "completed"}
+    assert snapshots(last.texts) and not snapshots(last.new_texts)
+    assert "check_balance" not in [tool["name"] for tool in last.body["tools"]]
+
+
+def test_an_older_plugin_is_upgraded_inside_a_running_harness(own):
+    home = own.gauge.home
+    own.gauge.run("plugin", "install")
+    plugin_folder(home).rename(home.plugin / "older")
+    home.patch.write_text(home.patch.read_text().replace(plugin_version(), "older"))
+    own.harness.start()
+    own.start()
+    wait_for(lambda: [harness.plugin for harness in own.gauge.status().harnesses] == [plugin_version()])
+    session = own.connected().session()
+    own.harness.turn(session, "work")
+    [request] = own.requests(session)
+    assert len(snapshots(request.texts)) == 1 and "check_balance" in json.dumps(request.body["tools"])
+    assert [path.name for path in home.plugin.iterdir()] == [plugin_version()]
+
+
+def test_it_is_a_valid_bundle_and_loaded_twice_it_acts_once(own):
+    own.gauge.start()
+    own.harness.start().stop()
+    # What `dsh plugin add` leaves behind.
+    profile = own.gauge.home.harness / "profiles/web"
+    shutil.copytree(PACKAGE / "plugin", profile / "node_modules/dsh-gauge")
+    manifest = json.loads((profile / "package.json").read_text())
+    manifest["dependencies"]["dsh-gauge"] = "0.1.0"
+    manifest["dsh"]["profile"]["bundles"].append("dsh-gauge")
+    (profile / "package.json").write_text(json.dumps(manifest))
+    session = own.start().session()
+    own.harness.turn(session, "twice")
+    assert len(own.gauge.status().harnesses) == 1
+    own.gauge.run("plugin", "uninstall")
+    own.harness.stop()
+    own.start().harness.turn(session, "the bundle alone")
+    assert [harness.plugin for harness in own.gauge.status().harnesses] == ["bundle"]
+    assert [len(snapshots(request.new_texts)) for request in own.requests(session)] == [1, 1]
+
+
+def test_beside_the_old_resumer_nothing_is_resumed_twice_until_the_import(own):
+    profile = own.gauge.home.harness / "profiles/web"
+    own.harness.start()
+    theirs = own.session()
+    own.provider.balance = 0
+    own.harness.turn(theirs, "parked by the old plugin")
+    own.harness.stop()
+    (profile / "old").mkdir()
+    (profile / "old/index.mjs").write_text(OLD_RESUMER)
+    parked = {
+        "sessionId": theirs,
+        "parkedAt": time.time() * 1000,
+        "attempts": 0,
+        "reason": "code=QUOTA status=402 message=Insufficient Balance",
+    }
+    (profile / "old/state.json").write_text(json.dumps({"version": 1, "parked": [parked]}))
+    rows = "- insert:\n    - id: quota-autoresume\n      name: ./old/index.mjs\n      config: {maxAttempts: 7}\n"
+    (profile / "cordis.patch.yml").write_text(rows)
+
+    ours = own.start().park()
+    assert own.harness.do("command", ours, line="/quota-resume")["text"] == "old"
+    own.set_balance("10")
+    assert "dsh-gauge import" in own.gauge.task(ours, wait="rival").why
+    assert "Conflict: quota-autoresume" in own.gauge.run("doctor", code=1)
+
+    rows = (profile / "cordis.patch.yml").read_text()  # The Harness has saved the chosen model there.
+    assert "parked tasks: 1" in own.gauge.run("import")
+    for session in (ours, theirs):
+        own.finished(session)
+        assert len(own.resumes(session)) == 1
+    wait_for(lambda: "No parked tasks" in (own.harness.do("command", ours, line="/quota-resume") or {}).get("text", ""))
+    assert own.gauge.run("config", "get", "resume.max_attempts") == "7\n"
+    own.gauge.run("import", "--undo")
+    assert (profile / "cordis.patch.yml").read_text() == rows
+
+
+def test_the_demo_plays_the_whole_story_and_touches_nothing(gauge, tmp_path):
+    before = set(tmp_path.rglob("*"))
+    story = gauge.run("demo")
+    for line in ("level: low", "writes GOAL.md", "1 task waiting", "reads GOAL.md", "The parser is ported"):
+        assert line in story
+    assert set(tmp_path.rglob("*")) == before
