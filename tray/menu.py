@@ -67,7 +67,7 @@ def _fix(headline: Headline) -> Action | None:
     """Resume now and Refresh have their own places in the menu."""
     if headline.fix == "top_up" and headline.account:
         return Action("top_up", headline.account.id)
-    return {"install": OVERVIEW, "add_key": Action("window", "settings")}.get(headline.fix or "")
+    return {"install": OVERVIEW, "add_key": Action("window", "key")}.get(headline.fix or "")
 
 
 def _task(task: TaskStatus, phrases: Phrases) -> Item:

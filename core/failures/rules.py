@@ -63,7 +63,7 @@ RULES = (
     _rule(
         "no_allowance",
         "other",
-        r"\blimit\W{1,3}0\b(?![.\d])",
+        r"\blimit\W{1,3}0\b(?!\.?\d)",
         r'"quota (?:limit )?value": ?"0"',
     ),
     _rule(

@@ -18,6 +18,7 @@ from ..files import read_text, write_atomic
 
 BOM = "\ufeff"
 MAX_NODES = 50_000
+MAX_DEPTH = 64
 
 Row = dict[str, Any]
 
@@ -72,6 +73,8 @@ class PatchFile:
 
     def _root(self) -> SequenceNode | None:
         try:
+            if re.search(rf"(?:[\[{{]\s*){{{MAX_DEPTH}}}", self._text):  # The parser would take seconds to give up.
+                raise RecursionError
             root = YAML(pure=True).compose(self._text)
         except RecursionError:
             raise GaugeError("file_nesting", path=self.path) from None
@@ -95,7 +98,7 @@ class PatchFile:
         budget = iter(range(MAX_NODES))  # Aliases can make a small file unfold without end.
 
         def plain(node: Node, depth: int) -> Any:
-            if next(budget, None) is None or depth > 64:
+            if next(budget, None) is None or depth > MAX_DEPTH:
                 raise GaugeError("file_nesting", path=self.path)
             if isinstance(node, MappingNode):
                 return {str(key.value): plain(value, depth + 1) for key, value in node.value}

@@ -47,6 +47,8 @@ def connect(home: Home, timeout: float = 5) -> Iterator[Client]:
                 connection.settimeout(timeout)
                 connection.connect(endpoint.address)
                 stream = stack.enter_context(connection.makefile("rwb"))
+        except BlockingIOError:  # It listens, but has stopped accepting.
+            raise GaugeError("not_answering") from None
         except OSError:
             raise GaugeError("not_running") from None
         client = Client(stream)

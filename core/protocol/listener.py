@@ -34,7 +34,7 @@ async def listen(accept: Accept) -> AsyncIterator[str]:
         base = next(p for p in places if len(os.fsencode(p)) <= MAX_FOLDER_BYTES and os.access(p, os.W_OK))
         try:
             address = str(Path(tempfile.mkdtemp(prefix="dsh-gauge-", dir=base)) / "socket")
-            server = await asyncio.start_unix_server(accept, address)
+            server = await asyncio.start_unix_server(accept, address, backlog=1024)
         except OSError as error:
             raise GaugeError("file_write", path=base, cause=error.strerror) from None
         try:

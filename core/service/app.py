@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 
 
 class App:
-    def __init__(self, state: State, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+    def __init__(self, state: State, clock: Callable[[], datetime]) -> None:
         self.state, self.clock = state, clock
         self.on_status: Callable[[Status], None] = lambda _: None
         self.poller = Poller(state, clock, self.changed)
@@ -116,8 +116,13 @@ class App:
             self.poller.find_sources()
         if self._differs("setup", (stamp(home.setup), stamp(home.patch))):
             self._check_setup()
-        if self._differs("outbox", stamp(home.outbox)):
+        if self._differs("outbox", stamp(home.outbox)) or "store" in state.problems:
             self._dirty = True
+
+    def reload(self) -> None:
+        """Another process has changed files, perhaps also in the profiles, which are not watched."""
+        self._stamps.pop("setup", None)
+        self.notice_files()
 
     def _differs(self, name: str, value: object) -> bool:
         differs = name not in self._stamps or self._stamps[name] != value

@@ -1,7 +1,7 @@
 """Starting the app: one per Harness home, with its log and its store."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from logging.handlers import RotatingFileHandler
@@ -19,7 +19,7 @@ LOG_BYTES = 512 * 1024
 
 
 @contextmanager
-def open_app(home: Home) -> Iterator[App]:
+def open_app(home: Home, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> Iterator[App]:
     """Raises `GaugeError("already_running")` for a second instance, before anything is touched."""
     lock = FileLock(home.app_lock, thread_local=False)
     try:
@@ -36,9 +36,9 @@ def open_app(home: Home) -> Iterator[App]:
     root.addHandler(handler)
     logging.getLogger("dsh_gauge").setLevel(logging.INFO)
     try:
-        with closing(Store.open(home.database, datetime.now(UTC))) as store:
+        with closing(Store.open(home.database, clock())) as store:
             logging.getLogger(__name__).info("dsh-gauge %s starts", VERSION)
-            yield App(State(home, store))
+            yield App(State(home, store), clock)
     finally:
         root.removeHandler(handler)
         handler.close()

@@ -97,6 +97,7 @@ class KeyringSource:
             slow.cancel()
             with suppress(ProcessLookupError):
                 child.kill()
+            await child.communicate()
 
     def _say_waiting(self) -> None:
         self._state.report("keyring", GaugeError("keyring_waiting"))

@@ -127,7 +127,7 @@ class Server:
             "forget": Method(Target, lambda _, target: actions.forget(target.name)),
             "top_up": Method(Target, lambda _, target: actions.top_up(target.name)),
             "is_ready": Method(Target, is_ready),
-            "reload": Method(Nothing, lambda _, __: app.notice_files()),
+            "reload": Method(Nothing, lambda _, __: app.reload()),
             "show_window": Method(Target, lambda _, target: self.show_window(target.name)),
             "quit": Method(Nothing, lambda _, __: app.stop()),
         }

@@ -12,6 +12,7 @@ import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
 from dsh_gauge.core.accounts.account import Account, AccountRecord
 from dsh_gauge.core.accounts.polling import Activity, poll_gap
@@ -21,10 +22,24 @@ from dsh_gauge.core.readings import funds
 from dsh_gauge.core.settings import BalanceSettings
 
 PEAK, OFF_PEAK = datetime(2027, 1, 5, 6, tzinfo=UTC), datetime(2027, 1, 9, 6, tzinfo=UTC)
-CACHE_MISS_CHANCE = 0.02
 # New input and output tokens of each handoff step: read GOAL.md, write it, ask for a top-up.
 HANDOFF = ((300, 200), (1500, 1500), (100, 100))
 SETTINGS, PRICES = BalanceSettings(), Prices()
+
+
+class World(NamedTuple):
+    """`alike`: all sessions of a run have one context size, where otherwise each draws its own."""
+
+    miss_chance: float = 0.02
+    alike: bool = False
+
+
+# What each rule takes for critical. `at low` is the earliest stop that the `low` threshold allows any rule.
+RULES = {
+    "dsh-gauge": lambda account, now: account.level_for_step(SETTINGS, now) == "critical",
+    "fixed": lambda account, _: account.record.reading.total <= SETTINGS.critical["CNY"],
+    "at low": lambda account, now: account.level(SETTINGS, now) != "ok",
+}
 
 
 @dataclass
@@ -34,17 +49,17 @@ class Session:
     chance: random.Random
     handoff: list | None = None
 
-    def next_usage(self):
+    def next_usage(self, miss_chance):
         new, output = self.chance.randint(200, 4000), self.chance.randint(100, 1500)
         if self.handoff:
             new, output = self.handoff.pop(0)
-        missed = self.chance.random() < CACHE_MISS_CHANCE
+        missed = self.chance.random() < miss_chance
         usage = Usage(0, self.context + new, output) if missed else Usage(self.context, new, output)
         self.context = min(500_000, self.context + new + output)
         return usage
 
 
-def simulate(seed, by_product):
+def simulate(seed, rule, world):
     """One run. Returns the money left once every handoff was paid for, or None if the money ended first."""
     chance = random.Random(seed)
     model, start = chance.choice(["deepseek-flash", "deepseek-v4-pro"]), chance.choice([PEAK, OFF_PEAK])
@@ -57,6 +72,8 @@ def simulate(seed, by_product):
         )
         for number in range(chance.randint(1, 4))
     ]
+    for session in sessions if world.alike else ():
+        session.context = sessions[0].context
     times, balances = [-math.inf], [Decimal(chance.randint(200, 600)) / 100]
     account = Account(AccountRecord("simulated", "deepseek", ""))
     # Each entry: when, a tie-break, and a poll (None) or a session with the reply that it waits for.
@@ -81,27 +98,23 @@ def simulate(seed, by_product):
             account.meter.finish(session.name)
             continue
         account.meter.step(session.name, now)
-        if by_product:
-            critical = account.level_for_step(SETTINGS, now) == "critical"
-        else:
-            critical = account.record.reading.total <= SETTINGS.critical["CNY"]
-        if critical and session.handoff is None:
+        if RULES[rule](account, now) and session.handoff is None:
             session.handoff = list(HANDOFF)
-        heapq.heappush(queue, (second + session.chance.uniform(5, 30), order, session, session.next_usage()))
+        heapq.heappush(
+            queue, (second + session.chance.uniform(5, 30), order, session, session.next_usage(world.miss_chance))
+        )
     return balances[-1]
 
 
-def compare(runs, seed):
-    """For each rule: the share of runs that were paid for, and the median money unused in those."""
-    results = {}
-    for name, by_product in (("dsh-gauge", True), ("fixed threshold", False)):
-        left = [simulate(f"{seed}-{number}", by_product) for number in range(runs)]
-        paid = [amount for amount in left if amount is not None]
-        results[name] = len(paid) / runs, statistics.median(paid)
-    return results
+def measure(rule, world, runs, seed):
+    """The share of runs that were paid for, and the median money unused in those."""
+    left = [simulate(f"{seed}-{number}", rule, world) for number in range(runs)]
+    paid = [amount for amount in left if amount is not None]
+    return len(paid) / runs, statistics.median(paid)
 
 
 if __name__ == "__main__":
     given = [int(argument) for argument in sys.argv[1:]]
-    for rule, (share, unused) in compare(*(given + [1000, 1][len(given) :])).items():
-        print(f"{rule}: handoff paid for in {share:.1%} of runs; median unused ¥{unused:.2f}")
+    for world in (World(miss, alike) for alike in (False, True) for miss in (0.02, 0.01, 0.005)):
+        results = {rule: measure(rule, world, *(given + [1000, 1][len(given) :])) for rule in RULES}
+        print(world, *(f"{rule}: {share:.1%}, ¥{unused:.2f}" for rule, (share, unused) in results.items()), sep=" | ")

@@ -15,8 +15,10 @@ OLD_RESUMER = """
 export const inject = ["tools", "commands"];
 export function apply(ctx) {
   const output = { schema: { type: "string" }, render: () => [] };
-  ctx.tools.register({ name: "quota_autoresume", description: "old", parameters: { type: "object" }, output, execute: () => "" });
-  ctx.commands.register({ name: "quota-resume", description: "old", handler: () => ({ kind: "success", text: "old" }) });
+  const parameters = { type: "object" };
+  const handler = () => ({ kind: "success", text: "old" });
+  ctx.tools.register({ name: "quota_autoresume", description: "old", parameters, output, execute: () => "" });
+  ctx.commands.register({ name: "quota-resume", description: "old", handler });
 }
 """
 

@@ -35,7 +35,8 @@ def test_every_step_gets_a_snapshot_and_the_plugin_causes_no_extra_request(stack
     stack.harness.turn(session, "more")
     [first], second, third, [next_turn] = told(stack, session)
     assert re.search(
-        r"level: ok\. ¥42\.50 left \(¥42\.50 recharge \+ ¥0\.00 bonus\)\. Low at ¥1\.50, critical at ¥0\.25\. Read \d\d:",
+        r"level: ok\. ¥42\.50 left \(¥42\.50 recharge \+ ¥0\.00 bonus\)\."
+        r" Low at ¥1\.50, critical at ¥0\.25\. Read \d\d:",
         first,
     )
     assert second == third == ["¥42.50 left"]

@@ -18,6 +18,8 @@ LOOK_FOR_TRAY_MS = 2000
 # Tooltips and notifications are markup on some Linux desktops and plain text on others, with no way to ask.
 # These look-alikes read the same on both.
 _NO_MARKUP = str.maketrans("<>&", "＜＞＆") if sys.platform == "linux" else {}
+# Likewise in a menu: Qt hands `&` and `_` to a D-Bus panel unescaped, and there they mark shortcuts.
+_NO_SHORTCUTS = str.maketrans({"&": "＆", "_": "＿"} if sys.platform == "linux" else {"&": "&&"})
 
 
 class QtTray(QObject):
@@ -108,7 +110,7 @@ class QtTray(QObject):
             submenu.deleteLater()
         menu.clear()
         for item in items:
-            label = item.label.replace("&", "&&")
+            label = item.label.translate(_NO_SHORTCUTS)
             if not label:
                 menu.addSeparator()
             elif item.children:

@@ -97,7 +97,7 @@ def doctor() -> None:
 
 
 @root.command(help="window")
-@click.argument("page", type=click.Choice(["overview", "settings", "history"]), default="overview")
+@click.argument("page", type=click.Choice(["overview", "settings", "history", "key"]), default="overview")
 @click.option("--foreground", is_flag=True, help="foreground")
 def window(page: str, foreground: bool) -> None:
     if not foreground:

@@ -57,7 +57,11 @@ class MainWindow(QMainWindow):
         self._link.open()
 
     def open_page(self, name: str) -> None:
-        self._tabs.setCurrentIndex(PAGES.index(name))
+        """One of `PAGES`, or `key` for the place in the settings where the API key goes."""
+        self._tabs.setCurrentIndex(PAGES.index("settings" if name == "key" else name))
+        self._update_page()
+        if name == "key":
+            QTimer.singleShot(0, self, self.pages["settings"].go_to_key)  # type: ignore[attr-defined]
 
     def follow_language(self) -> None:
         """Made anew if the language has changed; a page that caused the change is told so."""
@@ -85,7 +89,6 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._tabs)
         self.open_page(page)
         self._tabs.currentChanged.connect(self._update_page)
-        self._update_page()
 
     def _make(self, name: str) -> QWidget:
         if name == "overview":
@@ -129,8 +132,8 @@ class MainWindow(QMainWindow):
         self.statusBar().showMessage(sentence, COMPLAINT_MS)
 
     def _raise(self, page: str | None) -> None:
-        if page in PAGES:
-            self.open_page(page)
+        if page in (*PAGES, "key"):
+            self.open_page(str(page))
         self.showNormal()
         self.raise_()
         self.activateWindow()

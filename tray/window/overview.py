@@ -31,7 +31,7 @@ class Overview(QWidget):
             row(
                 context.login_box(),
                 None,
-                button(words("fix.add_key"), lambda: context.open_page("settings")),
+                button(words("fix.add_key"), lambda: context.open_page("key")),
                 button(words("window.dismiss"), self._close_welcome),
             ),
             tone="accent",
@@ -98,7 +98,7 @@ class Overview(QWidget):
         elif fix == "start":
             launch.detached(launch.command(context.home))
         elif fix == "add_key":
-            context.open_page("settings")
+            context.open_page("key")
         elif fix == "install":
             from dsh_gauge.core.install.plugin import set_wanted
 

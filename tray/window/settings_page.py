@@ -18,6 +18,7 @@ from dsh_gauge.core.settings.file import change_settings, load_settings
 from dsh_gauge.core.settings.schema import LEVELS, as_table, key_named, read_value
 from dsh_gauge.core.status import Status
 
+from ..autostart import login_entry
 from ..explanation import explain_failure
 from . import fields
 from .context import Context
@@ -45,11 +46,11 @@ class SettingsPage(QWidget):
         self._sample.textChanged.connect(self._preview)
         self._routes = RoutesEditor(words)
         self._routes.edited.connect(self._on_edit)
-        self._login = context.login_box()
+        self._login, self._key_box = context.login_box(), KeyBox(context)
         parts = [heading(words("settings.balance")), self._balance(), heading(words("settings.resume")), self._resume()]
         parts += [
             heading(words("settings.key")),
-            Card(KeyBox(context)),
+            Card(self._key_box),
             heading(words("settings.general")),
             self._general(),
         ]
@@ -74,11 +75,13 @@ class SettingsPage(QWidget):
 
     def show_status(self, _status: Status) -> None:
         """Follow edits made elsewhere, unless that would throw away what was typed here."""
-        from ..autostart import login_entry
-
         self._login.setChecked(login_entry(self._context.home).exists())
         if stamp(self._context.home.config) != self._stamp and not self._changes():
             self._load()
+
+    def go_to_key(self) -> None:
+        self._key_box.key.setFocus()
+        self._scroll.ensureWidgetVisible(self._key_box)
 
     def _add(self, key: str, field: Field, name: str | None = None) -> QWidget:
         self.fields[key] = field

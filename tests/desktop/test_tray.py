@@ -1,0 +1,104 @@
+"""The tray on a real display and session bus."""
+
+import signal
+from contextlib import closing
+from decimal import Decimal
+
+import pytest
+
+from dsh_gauge.core.install.setup import change_setup
+from dsh_gauge.core.parking.facts import Place
+from dsh_gauge.demo.harness import wait_for
+from dsh_gauge.tray.look import COLOURS
+from tests.support.desktop import window_processes
+from tests.support.stack import Stack
+from tests.support.wire import deepseek_harness, park
+
+
+@pytest.fixture
+def screen(desktop, home):
+    change_setup(home, welcomed=True)
+    return desktop.with_display()
+
+
+@pytest.fixture
+def panel(screen, gauge):
+    screen.with_panel()
+    gauge.start("--tray", "qt")
+    return screen.panel
+
+
+def test_the_icon_follows_the_wallet_and_resume_now_resumes_the_real_harness(panel, gauge, provider):
+    assert panel.colour() == COLOURS["unknown"] and panel.menu()["Resume now"][1] is False
+    with closing(Stack(gauge, provider)) as stack:
+        stack.start()
+        wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["ok"], "DeepSeek ¥42.50"))
+        session = stack.park()
+        wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["critical"], "DeepSeek ¥0.00 · 1 parked"))
+        assert list(panel.menu())[0] == "Out of money · 1 task waiting"
+        wait_for(lambda: "after top-up" in str(panel.notifications))
+        panel.click("Resume automatically")
+        wait_for(lambda: not gauge.status().auto_resume)
+        provider.balance = Decimal(10)
+        panel.click("Resume now (1)")
+        stack.finished(session)
+        assert len(stack.resumes(session)) == 1
+        wait_for(lambda: "Task resumed" in str(panel.notifications))
+        assert str(panel.notifications).count("Out of money") == 1
+        panel.click("Quit")
+        assert gauge.process.wait(20) == 0
+
+
+def test_markup_in_a_title_stays_text_and_a_task_can_be_held_and_forgotten(panel, gauge, provider):
+    provider.balance = Decimal(0)
+    deepseek_harness(gauge, provider)
+    park(gauge, "s", place=Place("web", 1, route="deepseek-official", title="<b>R&D</b>\nfoo_bar " + "x" * 5000))
+    label = wait_for(lambda: next((label for label in panel.menu() if label.startswith("<b>")), None))
+    assert label.startswith("<b>R＆D</b> foo＿bar xxx") and label.endswith("… · after top-up")
+    wait_for(lambda: "R＆D" in str(panel.notifications))
+    assert "<" not in str(panel.notifications)
+    panel.click(f"{label}/Hold")
+    gauge.task("s", state="held")
+    panel.click(f"{label.replace('after top-up', 'held')}/Forget")
+    gauge.gone("s")
+
+
+def test_top_up_opens_the_providers_page_and_watches_for_the_money(screen, gauge, provider, tmp_path, monkeypatch):
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
+    browser.chmod(0o755)
+    monkeypatch.setenv("BROWSER", str(browser))
+    panel = screen.with_panel().panel
+    provider.balance = Decimal(1)
+    deepseek_harness(gauge.start("--tray", "qt"), provider)
+    gauge.run("config", "set", "language", "zh")
+    provider.balance = Decimal(50)
+    panel.click("为 DeepSeek 充值…")
+    wait_for(lambda: (tmp_path / "opened").exists() and (tmp_path / "opened").read_text())
+    assert (tmp_path / "opened").read_text() == "https://platform.deepseek.com/top_up\n"
+    wait_for(lambda: panel.colour() == COLOURS["ok"])
+
+
+def test_with_no_tray_the_app_works_a_second_start_opens_one_window_and_a_late_tray_gets_the_icon(screen, gauge):
+    gauge.start("--tray", "qt")
+    assert "shows no tray" in gauge.run("doctor")
+    for _ in range(2):
+        assert "already running" in gauge.run()
+        wait_for(screen.windows)
+    wait_for(lambda: len(window_processes(gauge.home)) == 1)
+    window_processes(gauge.home)[0].terminate()
+    wait_for(lambda: not screen.windows())
+    assert screen.with_panel().panel.tooltip() == "dsh-gauge · Unknown"
+    screen.panel.click_icon()
+    assert len(wait_for(screen.windows)) == 1
+    gauge.process.send_signal(signal.SIGTERM)
+    assert gauge.process.wait(20) == 0
+
+
+def test_the_first_start_opens_the_window_and_adds_a_menu_entry(desktop, gauge, tmp_path):
+    desktop.with_display().with_panel()
+    gauge.start("--tray", "qt")
+    wait_for(desktop.windows)
+    entry = tmp_path / ".local/share/applications/dsh-gauge.desktop"
+    wait_for(entry.exists)
+    gauge.run("uninstall")
+    assert not entry.exists()

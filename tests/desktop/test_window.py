@@ -1,0 +1,266 @@
+"""The window, driven by keyboard and mouse against the running app."""
+
+from decimal import Decimal
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QPlainTextEdit, QTableView, QWidget
+
+from dsh_gauge.core.parking.facts import Place
+from dsh_gauge.core.settings import Settings
+from dsh_gauge.core.settings.file import load_settings
+from dsh_gauge.core.settings.schema import as_table
+from dsh_gauge.demo.harness import KEY
+from dsh_gauge.demo.provider import Page
+from dsh_gauge.tray.window.main_window import PAGES, MainWindow
+from tests.support.wire import deepseek_harness, park
+
+
+class User:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    def visible(self, kind):
+        return [widget for widget in self.window.findChildren(kind) if widget.isVisible()]
+
+    def text(self):
+        return "\n".join(widget.text() for kind in (QLabel, QAbstractButton) for widget in self.visible(kind))
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
+
+    def sees(self, words):
+        def check():
+            assert words in self.text()
+
+        self.qtbot.waitUntil(check, timeout=30_000)
+
+    def press(self, label):
+        self.until(
+            lambda: any(button.text() == label and button.isEnabled() for button in self.visible(QAbstractButton))
+        )
+        button = next(
+            button for button in self.visible(QAbstractButton) if button.text() == label and button.isEnabled()
+        )
+        self.qtbot.keyClick(button, Qt.Key.Key_Space)
+
+    def input(self, name):
+        kinds = (QLineEdit, QPlainTextEdit, QComboBox)
+        return next(widget for kind in kinds for widget in self.visible(kind) if widget.accessibleName() == name)
+
+    def type(self, name, text):
+        widget = self.input(name)
+        widget.selectAll()
+        (widget.insert if isinstance(widget, QLineEdit) else widget.insertPlainText)(text)
+
+    def choose(self, name, option):
+        box = self.input(name)
+        box.setCurrentText(option)
+        box.activated.emit(box.currentIndex())
+
+    def cells(self):
+        model = self.visible(QTableView)[0].model()
+        return [[model.index(r, c).data() for c in range(model.columnCount())] for r in range(model.rowCount())]
+
+    def open(self, page):
+        self.window.open_page(page)
+        self.qtbot.wait(10)
+        return self
+
+
+@pytest.fixture
+def user(qtbot, app):
+    window = MainWindow(app.home)
+    qtbot.addWidget(window)
+    with qtbot.waitExposed(window):
+        window.show()
+    user = User(qtbot, window)
+    user.until(lambda: window.status)
+    return user
+
+
+def test_the_first_start_says_what_was_done_and_offers_the_next_steps(user, app, provider, tmp_path):
+    user.sees("The Harness plugin was installed. No Harness is connected.")
+    user.sees("No account yet. Start the Harness")
+    user.press("Start at login")
+    assert (tmp_path / ".config/autostart/dsh-gauge.desktop").exists()
+    deepseek_harness(app, provider)
+    user.sees("was installed. Harness connected: web")
+    user.press("Add an API key…")
+    user.until(lambda: user.window.focusWidget().accessibleName() == "API key")
+    assert user.input("API key").echoMode() == QLineEdit.EchoMode.Password
+
+
+def test_the_overview_is_live_and_its_buttons_act_on_the_chosen_task(user, app, provider):
+    harness = deepseek_harness(app, provider)
+    user.sees("¥42.50 recharge + ¥0.00 bonus")
+    provider.balance = Decimal(0)
+    user.press("Refresh")
+    user.sees("Top up DeepSeek…")
+    park(app, "a", "b")
+    user.sees("Out of money · 2 tasks waiting")
+    assert user.cells()[0] == ["Port the parser", "parser", "Out of money", "after top-up"]
+    user.press("Hold")
+    user.sees("1 task waiting")
+    user.press("Resume")
+    user.until(lambda: harness.resumes)
+    user.press("Forget")
+    user.until(lambda: len(user.cells()) == 1)
+    assert [task.session for task in app.status().tasks] == sorted({"a", "b"} - {harness.resumes[0]["session"]})
+    assert not user.visible(QTableView)[0].selectedIndexes()
+
+
+def test_it_survives_a_restart_of_the_app(user, app, provider):
+    deepseek_harness(app, provider)
+    user.sees("All good")
+    app.stop(kill=True)
+    user.sees("dsh-gauge is not running")
+    assert "¥42.50" in user.text()
+    provider.balance = Decimal(1)
+    deepseek_harness(app.start(), provider)
+    user.sees("DeepSeek is running low")
+
+
+def test_200_hostile_tasks_show_as_plain_short_text_without_a_widget_each(user, app):
+    widgets = len(user.window.findChildren(QWidget))
+    hostile = "<img src=x> R&D\n" + "w" * 5000
+    park(app, *map(str, range(200)), error=f"Insufficient Balance {hostile}", place=Place("web", title=hostile))
+    user.until(lambda: user.visible(QTableView) and len(user.cells()) == 200)
+    assert user.cells()[0][0].startswith("<img src=x> R&D www") and len(user.cells()[0][0]) == 200
+    assert "&lt;img" in user.visible(QTableView)[0].model().index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
+    assert {label.textFormat() for label in user.visible(QLabel)} == {Qt.TextFormat.PlainText}
+    assert max(len(label.text()) for label in user.visible(QLabel)) < 200
+    assert len(user.window.findChildren(QWidget)) == widgets and user.window.width() == 820
+
+
+def test_every_setting_has_a_field_and_typed_values_are_saved(user, app):
+    app.home.config.write_text("# mine\n")
+    user.open("settings").press("Advanced")
+    assert user.window.pages["settings"].fields.keys() == as_table(Settings()).keys()
+    user.type("Low at CNY", "¥３，６０")
+    assert [user.input(f"Low at {code}").text() for code in ("USD", "EUR")] == ["0.5", "0.429"]
+    user.type("Plan reset hours", "7，19")
+    assert "Next reset: 07:00" in user.text() or "Next reset: 19:00" in user.text()
+    user.type("Quota patterns", "E77\n")
+    user.type("Paste an error to see how it would be treated", "fault e77")
+    user.sees("one of your own patterns")
+    user.press("Resume parked tasks automatically")
+    user.press("Add a route")
+    user.until(lambda: "Remove" in user.text().split("Relays")[1])
+    user.qtbot.wait(10)
+    user.type("Route name", "my-relay")
+    user.choose("Provider", "GLM")
+    user.press("Save")
+    user.sees("Saved.")
+    saved = load_settings(app.home.config)
+    assert saved.balance.low == {"CNY": Decimal("3.6"), "USD": Decimal("0.5"), "EUR": Decimal("0.429")}
+    assert (saved.resume.reset_hours, saved.resume.patterns, saved.routes["my-relay"].provider) == (
+        (7, 19),
+        ("E77",),
+        "zhipu",
+    )
+    assert app.home.config.read_text().startswith("# mine") and "guard" not in app.home.config.read_text()
+    assert not app.status().auto_resume
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "typed", "said"),
+    [
+        ("Low at USD", "balance.low.USD", "1,500", "ambiguous"),
+        ("Low at CNY", "balance.low.CNY", "0.1", "must be above critical"),
+        ("Proxy", "proxy", "yes", "system, direct"),
+    ],
+)
+def test_an_error_stands_beside_its_field_and_nothing_is_saved(user, app, name, key, typed, said):
+    user.open("settings").press("Advanced")
+    user.type(name, typed)
+    user.press("Save")
+    error = user.window.pages["settings"].fields[key].error
+    assert error.isVisible() and said in error.text() and user.input(name).text() == typed
+    assert not app.home.config.exists()
+
+
+def test_the_language_changes_at_once_and_edits_made_elsewhere_show(user, app):
+    user.open("settings").choose("Language", "简体中文")
+    user.press("Save")
+    user.sees("告急阈值")
+    app.run("config", "set", "resume.enabled", "off")
+    user.until(lambda: not user.window.pages["settings"].fields["resume.enabled"].get())
+    user.open("overview").sees("暂停的任务")
+
+
+def test_a_key_is_tested_and_goes_to_the_keyring(desktop, user, app, provider, monkeypatch):
+    desktop.with_keyring()
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.SecretService.Keyring")
+    user.open("settings").type("Sent only to", provider.origin)
+    user.type("API key", f" {KEY}\n")
+    user.press("Test")
+    user.sees("The key works: ¥42.50 left.")
+    user.press("Store key")
+    user.sees("is in the system keyring")
+    assert user.input("API key").text() == ""
+    provider.pages["/user/balance"] = Page(401, {})
+    user.press("Test")
+    user.sees("refused the key")
+    assert set(provider.reads) == {("/user/balance", f"Bearer {KEY}")}
+    desktop.lock_keyring()
+    user.press("Test")
+    user.sees("keyring is locked")
+
+
+def test_the_window_does_not_wait_for_the_network(user, provider):
+    provider.read_delay = 60
+    user.open("settings").type("Sent only to", provider.origin)
+    user.type("API key", KEY)
+    user.press("Test")
+    user.until(lambda: provider.reads)
+    assert "Reading…" in user.text()
+    user.open("overview").sees("Parked tasks")
+
+
+def test_history_shows_readings_marks_events_and_spend(user, app, provider):
+    provider.balance = Decimal(0)
+    harness = deepseek_harness(app, provider)
+    park(app, "s")
+    provider.balance = Decimal(20)
+    app.refresh()
+    user.until(lambda: harness.resumes)
+    harness.ask(
+        "replied",
+        session="s",
+        root="s",
+        turn=2,
+        route="deepseek-official",
+        model="deepseek-v4-pro",
+        title="Port",
+        usage={"output": 100_000},
+    )
+    app.refresh()
+    page = user.open("history").window.pages["history"]
+    user.until(lambda: len(page.chart.marks) == 3 and page.tables[2].model().rowCount())
+    assert {mark.kind for mark in page.chart.marks} == {"stop", "top_up", "resumed"} and page.chart.series.points[-1][
+        1
+    ] == 20
+    assert [row[1] for row in user.cells()] == ["Resumed", "Topped up", "Parked: out of money"]
+    assert page.tables[2].model().index(0, 1).data() in ("≈ ¥1.35", "≈ ¥2.70")
+    assert not page.chart.grab().isNull()
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_control_has_a_name_and_is_reached_with_tab(user, app, provider, page):
+    deepseek_harness(app, provider)
+    park(app, "s", error="Weekly limit reached")
+    user.until(lambda: user.window.status.tasks)
+    user.open(page)
+    if page == "settings":
+        user.press("Advanced")
+    kinds = (QAbstractButton, QLineEdit, QPlainTextEdit, QComboBox, QTableView)
+    controls = {widget for kind in kinds for widget in user.visible(kind) if widget.isEnabled()}
+    reached = set()
+    for _ in range(len(controls) + 10):
+        user.window.focusNextChild()
+        reached.add(user.window.focusWidget())
+    assert controls and controls <= reached
+    for control in controls:
+        assert control.accessibleName() or QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name)

@@ -1,0 +1,169 @@
+"""The icon, tooltip, menu and notifications, as functions of the status."""
+
+import re
+import string
+import tomllib
+
+import pytest
+
+from dsh_gauge.core.home import ASSETS, PACKAGE
+from dsh_gauge.core.readings import Window
+from dsh_gauge.core.status import Estimate, Tally
+from dsh_gauge.tray.icon import SIZES, draw_icon
+from dsh_gauge.tray.look import Look, look, tooltip
+from dsh_gauge.tray.menu import Action, build_menu
+from dsh_gauge.tray.notices import notices
+from dsh_gauge.tray.presenter import Presenter
+from tests.support.facts import account_view, at, phrases, status, task_view
+
+EMPTY = account_view("critical", "0.18")
+PLAN = account_view(
+    "critical",
+    id="b",
+    name="GLM",
+    currency=None,
+    total=None,
+    wallets=(),
+    in_use=False,
+    windows=(Window(300, 0, at(4320)), Window(10080, 70, at(90_000))),
+)
+
+
+def titles(before, after):
+    return [notice.title for notice in notices(before, after, phrases())]
+
+
+def test_the_menu_leads_with_the_fix():
+    menu = build_menu(status(EMPTY, PLAN, tasks=[task_view("a"), task_view("b", title="")]), phrases())
+    assert [item.label for item in menu] == [
+        "Out of money · 2 tasks waiting", "Top up DeepSeek…", "",
+        "DeepSeek  ¥0.18 · just now", "GLM  5 h: 0% left, resets 08:12 · week: 70% left", "",
+        "Resume now (2)", "Port the parser · after top-up", "b · after top-up", "Resume automatically", "",
+        "Refresh", "Settings…", "Quit",
+    ]  # fmt: skip
+    assert menu[1].action == Action("top_up", "a") and menu[9].checked
+    assert [(item.label, item.action) for item in menu[7].children] == [
+        (name.title(), Action(name, "a")) for name in ("resume", "hold", "forget")
+    ]
+
+
+def test_resume_now_is_always_there_and_disabled_when_nothing_waits():
+    menu = build_menu(status(account_view(), tasks=[task_view(state="held")]), phrases("zh"))
+    assert [item.action for item in menu if item.label == "立即续跑"] == [None]
+
+
+def test_with_200_tasks_and_long_titles_the_menu_stays_short():
+    tasks = [task_view(str(number), title="<b>x</b>\n" * 600) for number in range(200)]
+    labels = [item.label for item in build_menu(status(EMPTY, tasks=tasks), phrases())]
+    assert len(labels) <= 18 and "and 195 more…" in labels
+    assert all(len(label) <= 80 and "\n" not in label for label in labels)
+
+
+def test_the_tooltip_says_what_is_left_for_how_long_and_what_is_parked():
+    low = account_view("low", "1.20", estimate=Estimate(0, 0, 0, 7, 480, 20))
+    assert tooltip(status(low, tasks=[task_view()] * 2), phrases()) == "DeepSeek ¥1.20 · about 8 min left · 2 parked"
+    assert tooltip(status(account_view(stale=True)), phrases(now=at(300))) == "DeepSeek ¥42.50 · 5 min ago"
+    assert tooltip(status(account_view("unknown")), phrases("zh")) == "DeepSeek 未知"
+
+
+def test_the_icon_follows_the_worst_account_in_use():
+    assert look(status(account_view(), PLAN)) == Look("ok", 6)
+    assert look(status(account_view(), account_view("low", stale=True, fill=0.2), tasks=[task_view()])) == Look(
+        "low", 2, True, True
+    )
+    assert look(status()) == Look("unknown")
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_every_look_differs_without_its_colour(size):
+    looks = [
+        Look("ok", 8),
+        Look("ok", 2),
+        Look("low", 2),
+        Look("critical"),
+        Look("unknown"),
+        Look("ok", 8, faded=True),
+        Look("critical", paused=True),
+    ]
+    assert len({draw_icon(one, size).getchannel("A").tobytes() for one in looks}) == len(looks)
+
+
+def test_a_level_is_told_once_and_unknown_re_arms_nothing():
+    ok, low, empty = status(account_view()), status(account_view("low", "1.20")), status(EMPTY)
+    flaky = status(account_view("unknown", "0.18", known_level="critical", stale=True))
+    story = [ok, low, low, empty, flaky, empty, flaky, empty, ok, low]
+    told = [title for before, after in zip(story, story[1:], strict=False) for title in titles(before, after)]  # noqa: RUF007
+    assert told == ["DeepSeek is running low", "Out of money", "DeepSeek is running low"]
+
+
+def test_one_failed_poll_brief_throttling_and_the_users_own_hold_are_not_told():
+    quiet = status(
+        account_view(stale=True, problem="timed out"),
+        tasks=[task_view(brief=True), task_view("h", state="held", wait="held_user")],
+    )
+    assert titles(status(account_view()), quiet) == []
+    assert titles(status(account_view()), status(EMPTY, notifications=False)) == []
+
+
+def test_parking_holding_readiness_and_resuming_are_told_in_groups():
+    parked = status(tasks=[task_view(str(number)) for number in range(30)])
+    [notice] = notices(status(), parked, phrases())
+    assert notice == ("30 tasks parked", "Port the parser · after top-up; Port the parser · after top-up; and 28 more…")
+    changed = status(
+        tasks=[task_view("0", wait="ready"), task_view("1", state="held", wait="held_age")], resumed=Tally(28, "Port")
+    )
+    assert titles(parked, changed) == ["Task held", "A task is ready, but the Harness is closed", "28 tasks resumed"]
+    assert titles(changed, changed) == []
+
+
+def test_an_early_stop_is_told_with_its_reason():
+    [notice] = notices(status(account_view()), status(account_view("critical", "1.20", stopped_early=True)), phrases())
+    assert "¥1.20 left" in notice.body and "needed to pay for the handoff" in notice.body
+
+
+def test_the_tray_is_redrawn_only_on_change():
+    calls = []
+
+    class Recorder:
+        def set_icon(self, _):
+            calls.append("icon")
+
+        def set_tooltip(self, _):
+            calls.append("tooltip")
+
+        def set_menu(self, _):
+            calls.append("menu")
+
+        def post(self, work, delay):
+            pass
+
+    presenter = Presenter(Recorder(), status(account_view()))
+    presenter.show(status(account_view()))
+    presenter.show(status(account_view(total="42.40")))
+    assert calls == ["icon", "tooltip", "menu", "tooltip", "menu"]
+
+
+def catalogue(language):
+    sections = tomllib.loads((ASSETS / "locale" / f"{language}.toml").read_text("utf-8"))
+    return {f"{name}.{key}": text for name, section in sections.items() for key, text in section.items()}
+
+
+def test_both_languages_have_every_sentence_with_the_same_placeholders():
+    def placeholders(entry):
+        text = entry["other"] if isinstance(entry, dict) else entry
+        return {name.split(".")[0] for _, name, _, _ in string.Formatter().parse(text) if name}
+
+    english, chinese = ({key: placeholders(entry) for key, entry in catalogue(code).items()} for code in ("en", "zh"))
+    assert english == chinese
+
+
+def test_every_sentence_that_the_source_names_exists():
+    source = "".join(
+        path.read_text("utf-8")
+        for part in ("core", "tray", "demo")
+        for path in (PACKAGE / part).resolve().rglob("*.py")
+    )
+    named = set(re.findall(r'(?:words|say|self)(?:\(\))?\(\s*"(\w+\.\w+)"', source))
+    named |= {f"error.{key}" for key in re.findall(r'(?:GaugeError|_refuse)\(\s*"(\w+)"', source)}
+    named |= {f"problem.{key}" for key in re.findall(r'(?:Unreadable|Problem)\("(\w+)"', source)}
+    assert len(named) > 150 and named - catalogue("en").keys() == set()

@@ -1,0 +1,159 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.language import words_for
+from dsh_gauge.core.settings import Settings, values
+from dsh_gauge.core.settings.file import change_settings, load_settings
+from dsh_gauge.core.settings.schema import as_table, key_named, read_value
+
+FILE = """\
+# my settings
+language = "zh"  # always
+
+[balance]
+low = { CNY = 1.5, USD = 0.25, EUR = 0.2 }
+
+[routes."my.relay"]
+provider = "zhipu"
+"""
+
+
+def refusal(work):
+    with pytest.raises(GaugeError) as caught:
+        work()
+    assert words_for("zh").error(caught.value)
+    return words_for("en").error(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "value"),
+    [
+        *[
+            ("balance.low.CNY", typed, Decimal("1.5"))
+            for typed in ("1,50", "１．５", " ¥1.5 ", "￥ 1.50", "1.5元", "1。5", "RMB 1.5", 1.5)
+        ],
+        ("balance.low.usd", "$1,000.00", 1000),
+        ("balance.low.EUR", "1.000,50 €", Decimal("1000.5")),
+        ("balance.critical.EUR", "0,045", Decimal("0.045")),
+        ("balance.critical.EUR", 1e-05, Decimal("0.00001")),
+        *[
+            ("resume.reset_hours", typed, (5, 10, 24))
+            for typed in ("5，10，24", "0 5 10", "[10, 5, 24]", "05:00、10:00、24:00", [5, 10, 24])
+        ],
+        ("notifications", "OFF", False),
+        ("balance.snapshots", "On_Change", "on-change"),
+        ("balance.plan_low_percent", "１５ %", 15),
+        ("proxy", " 127.0.0.1:7890 ", "http://127.0.0.1:7890"),
+        ("resume.patterns", "[\"a,b\", '\\d+x']", ("a,b", r"\d+x")),
+        ("resume.patterns", "[Qq]uota\r\n\r\n额度", ("[Qq]uota", "额度")),
+        ("resume.patterns", "[]", ()),
+    ],
+)
+def test_values_work_as_people_type_them(key, typed, value):
+    assert read_value(key_named(key), typed) == value
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "said"),
+    [
+        ("balance.low.CNY", "1,500", "write 1.500 or 1500"),
+        ("balance.low.CNY", "$2", "another currency"),
+        *[
+            ("balance.low.CNY", typed, "not an amount")
+            for typed in ("-1", "", "nan", "1e3", "1.2.3", True, float("inf"))
+        ],
+        *[("resume.reset_hours", typed, "whole hours") for typed in ("25", "5:30", "", [])],
+        ("resume.max_attempts", "-1", "whole number"),
+        ("language", "fr", "auto, en, zh"),
+        ("proxy", "socks5://me:hunter2@localhost:1", "SOCKS is not supported"),
+        ("routes.x.provider", "nobody", "zhipu"),
+    ],
+)
+def test_a_bad_value_is_refused_with_its_key_and_the_reason(key, typed, said):
+    sentence = refusal(lambda: read_value(key_named(key), typed))
+    assert sentence.startswith(key) and said in sentence and "hunter2" not in sentence
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [" sk-abc123\n", "sk-abc\r\n123", '"sk-abc123"', "Bearer sk-abc123", "\ufeffsk-abc123\u200b", "ｓｋ－ａｂｃ１２３"],
+)
+def test_a_key_works_as_pasted(pasted):
+    assert values.api_key(pasted) == "sk-abc123"
+
+
+@given(st.decimals(0, 999, places=2), st.sampled_from(".,"), st.sampled_from(["", "¥", " CNY "]))
+def test_any_amount_reads_back(amount, point, mark):
+    assert values.amount(mark + f"{amount:f}".replace(".", point), "CNY") == amount
+
+
+@given(
+    st.sampled_from(sorted(as_table(Settings()))),
+    st.text(max_size=12) | st.text("0123456789.,:[]/¥e-", max_size=12) | st.floats() | st.lists(st.integers()),
+)
+def test_any_value_is_read_or_refused_with_a_sentence(key, value):
+    try:
+        assert read_value(key_named(key), value) is not None
+    except GaugeError as error:
+        assert words_for("en").error(error).startswith(key)
+
+
+@pytest.mark.parametrize("content", [b"", b"# nothing\n", b"\xef\xbb\xbf", b"\r\n"])
+def test_an_empty_file_means_the_defaults_and_can_be_edited(home, content):
+    home.config.write_bytes(content)
+    assert load_settings(home.config) == Settings()
+    assert change_settings(home.config, {"balance.guard": "no", "language": "en"}) == load_settings(home.config)
+    assert load_settings(home.config).balance.guard is False
+
+
+@pytest.mark.parametrize(("mark", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_an_edit_keeps_comments_and_line_ends_and_converts_linked_currencies(home, mark, newline):
+    home.config.write_bytes((mark + FILE.replace("\n", newline)).encode())
+    change_settings(home.config, {"balance.low.CNY": "3.6"})
+    expected = FILE.replace("1.5, USD = 0.25, EUR = 0.2", "3.6, USD = 0.5, EUR = 0.429").replace("\n", newline)
+    assert home.config.read_bytes().decode("utf-8-sig") == expected
+    assert load_settings(home.config).routes["my.relay"].provider == "zhipu"
+
+
+def test_unlinked_currencies_stay_and_a_route_can_be_added_and_removed(home):
+    changed = change_settings(
+        home.config, {"balance.link_currencies": False, "balance.low.USD": 1, "routes.a b.provider": "minimax"}
+    )
+    assert changed.balance.low == Settings().balance.low | {"USD": 1} and list(changed.routes) == ["a b"]
+    assert change_settings(home.config, {"routes.a b.provider": ""}).routes == {}
+
+
+def test_a_threshold_given_in_one_currency_is_completed(home):
+    home.config.write_text("[balance.low]\nusd = 1\n")
+    assert load_settings(home.config).balance.low == {"CNY": Decimal("7.2"), "USD": 1, "EUR": Decimal("0.857")}
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b'language = "en"\nproxy = system\n', "line 2"),
+        (b'language = "en"\n[resume]\nmessage = "open', "line 3"),
+        ("# ok\n# 中文\n".encode("gbk"), "line 2, is not UTF-8"),
+        (b"[resume]\nreset_hour = [5]\n", "did you mean resume.reset_hours"),
+        (b"[balance]\nlow = 3\n", "did you mean balance.low."),
+        (b"[balance.low]\nCNY = 0.25\n", "Low (¥0.25) must be above critical (¥0.25)"),
+        (b"x = " + b"[" * 5000, "nested too deeply"),
+        (b"a." * 20_000 + b"a = 1", "nested too deeply"),
+        (b"#" * (2 << 20), "larger than 1 MiB"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_broken_file_gets_a_message_and_is_left_as_it_is(home, content, said):
+    home.config.write_bytes(content)
+    assert said in refusal(lambda: load_settings(home.config))
+    assert said in refusal(lambda: change_settings(home.config, {"notifications": False}))
+    assert home.config.read_bytes() == content
+
+
+def test_a_bad_value_in_the_file_can_be_mended_by_setting_it(home):
+    home.config.write_text('language = "fr"\n')
+    assert change_settings(home.config, {"language": "en"}).language == "en"

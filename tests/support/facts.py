@@ -1,0 +1,64 @@
+"""Short ways to write the facts that rules take."""
+
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+from dsh_gauge.core.failures.failure import Failure
+from dsh_gauge.core.language import words_for
+from dsh_gauge.core.money import ZERO
+from dsh_gauge.core.parking.facts import Ending, Place
+from dsh_gauge.core.phrases import Phrases
+from dsh_gauge.core.readings import funds
+from dsh_gauge.core.status import AccountStatus, HarnessStatus, Status, TaskStatus
+
+T0 = datetime(2027, 1, 2, 7, tzinfo=UTC)
+NO_MONEY, THROTTLED, WEEKLY = "Insufficient Balance", "Rate limit reached", "Weekly usage limit reached"
+WEB = Place("web", 1, route="deepseek-official", title="Port the parser", cwd="/projects/parser")
+
+
+def at(seconds):
+    return T0 + timedelta(seconds=seconds)
+
+
+def cny(total, can_pay=None):
+    return funds([("CNY", Decimal(total), ZERO, Decimal(total))], can_pay)
+
+
+def ending(error=NO_MONEY, session="s", turn=1, when=T0, **fields):
+    usual = {"kind": "error", "failure": Failure(error)} if error else {"kind": "completed", "replied": True}
+    return Ending(session, turn, when, **({"place": WEB} | usual | fields))
+
+
+def account_view(level="ok", total="42.50", **fields):
+    reading = cny(total or 0)
+    usual = {"id": "a", "name": "DeepSeek", "routes": ("deepseek-official",), "level": level, "known_level": level}
+    usual |= {
+        "currency": "CNY",
+        "total": total and reading.total,
+        "wallets": reading.wallets,
+        "windows": (),
+        "read_at": T0,
+    }
+    usual |= {"stale": False, "problem": None, "fill": 0.8, "top_up_url": "https://example.com/top_up"}
+    return AccountStatus(**(usual | fields))
+
+
+def task_view(session="s", **fields):
+    usual = {"title": "Port the parser", "route": "deepseek-official", "kind": "balance", "state": "waiting"}
+    usual |= {
+        "reason": NO_MONEY,
+        "parked_at": T0,
+        "resume_at": None,
+        "attempts": 0,
+        "wait": "top_up",
+        "why": "after top-up",
+    }
+    return TaskStatus(session, **(usual | fields))
+
+
+def status(*accounts, tasks=(), **fields):
+    return Status(True, accounts, tuple(tasks), (HarnessStatus("web", 1),), at(3600), **fields)
+
+
+def phrases(language="en", now=T0):
+    return Phrases(words_for(language), now)

@@ -1,0 +1,99 @@
+"""The socket from the outside: raw connections, and a scripted one in the role of a Harness."""
+
+import itertools
+import json
+import queue
+import socket
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from dsh_gauge.core.parking import outbox
+from dsh_gauge.core.protocol import PROTOCOL, line, read_endpoint
+from dsh_gauge.demo.harness import wait_for
+from tests.support.facts import NO_MONEY, ending
+
+
+class Wire:
+    def __init__(self, home, **hello):
+        self.endpoint = read_endpoint(home.endpoint)
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(30)
+        self.socket.connect(self.endpoint.address)
+        self.lines = self.socket.makefile("rb")
+        if hello:
+            self.send(line(id=0, method="hello", params={"token": self.endpoint.token, "protocol": PROTOCOL} | hello))
+            self.welcome = self.receive()
+
+    def send(self, data):
+        with suppress(BrokenPipeError, ConnectionResetError):
+            self.socket.sendall(data)
+
+    def receive(self):
+        """The next message, or None once the app has hung up."""
+        with suppress(ConnectionResetError):
+            return json.loads(self.lines.readline() or "null")
+
+    def rest(self):
+        return list(iter(self.receive, None))
+
+    def close(self):
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
+        self.socket.close()
+
+
+class ScriptedHarness(Wire):
+    """For tests of the faces and of scale. `providers` maps each route to the stand-in that answers its reads."""
+
+    def __init__(self, home, providers, *, resumable=True):
+        super().__init__(home, role="harness", profile="web", pid=1, plugin="bundle")
+        self.socket.settimeout(None)
+        self.providers, self.resumes = providers, []
+        self._answers, self._ids = queue.SimpleQueue(), itertools.count(1)
+        threading.Thread(target=self._serve, daemon=True).start()
+        routes = [{"name": name, "origin": origin, "account": name} for name, (origin, _) in providers.items()]
+        self.ask("setup", routes=routes, resumable=resumable)
+
+    def tell(self, method, **params):
+        self.send(line(method=method, params=params))
+
+    def ask(self, method, **params):
+        self.send(line(id=next(self._ids), method=method, params=params))
+        return self._answers.get(timeout=60)["result"]
+
+    def _serve(self):
+        with suppress(OSError, ValueError):
+            for message in iter(self.receive, None):
+                if "method" not in message:
+                    self._answers.put(message)
+                elif "id" in message:
+                    self.send(line(id=message["id"], result=self._result(message["method"], message["params"])))
+
+    def _result(self, method, params):
+        if method == "read":
+            page = self.providers[params["route"]][1].get(params["path"], None)
+            body = page.body if isinstance(page.body, str) else json.dumps(page.body)
+            return {"account": params["route"], "status": page.status, "body": body}
+        if method == "tail":
+            return {"access": "open", "delivered": params["id"] in [order["id"] for order in self.resumes]}
+        self.resumes.append(params)
+        return True
+
+
+def deepseek_harness(gauge, provider, **options):
+    harness = ScriptedHarness(gauge.home, {"deepseek-official": ("https://api.deepseek.com", provider)}, **options)
+    gauge.refresh()
+    return harness
+
+
+def park(gauge, *sessions, error=NO_MONEY, **fields):
+    """Leave failed turns in the outbox, as the plugin does."""
+    for session in sessions:
+        outbox.post(
+            gauge.home.outbox,
+            session.encode().hex()[:80],
+            ending(error, session, **({"when": datetime.now(UTC)} | fields)),
+        )
+    if gauge.process:
+        wait_for(lambda: set(sessions) <= {task.session for task in gauge.status().tasks})
