@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from .. import history
 from ..history import Entry, Spend, SpendKey
-from ..money import ZERO, Currency
+from ..money import ZERO, Currency, show
 from ..providers import PROVIDERS
 from ..readings import Funds, Reading
 from ..store import RouteKey, Store
@@ -49,7 +49,9 @@ class Book:
             if _point(reading) != (before and _point(before)):
                 history.add_reading(db, record.id, now, *_point(reading))
             if record.rose_at == now and isinstance(reading, Funds):
-                history.add_entries(db, [Entry(now, "top_up", record.id, detail=f"{reading.total} {reading.currency}")])
+                history.add_entries(
+                    db, [Entry(now, "top_up", record.id, detail=f"→ {show(reading.total, reading.currency)}")]
+                )
         self.save(account)
 
     def take_reply(

@@ -1,10 +1,12 @@
 """The tray on a real display and session bus."""
 
+import os
 import signal
 from contextlib import closing
 from decimal import Decimal
 
 import pytest
+from PIL import ImageGrab, ImageStat
 
 from dsh_gauge.core.install.setup import change_setup
 from dsh_gauge.core.parking.facts import Place
@@ -35,7 +37,7 @@ def test_the_icon_follows_the_wallet_and_resume_now_resumes_the_real_harness(pan
         wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["ok"], "DeepSeek ¥42.50"))
         session = stack.park()
         wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["critical"], "DeepSeek ¥0.00 · 1 parked"))
-        assert list(panel.menu())[0] == "Out of money · 1 task waiting"
+        assert next(iter(panel.menu())) == "Out of money · 1 task waiting"
         wait_for(lambda: "after top-up" in str(panel.notifications))
         panel.click("Resume automatically")
         wait_for(lambda: not gauge.status().auto_resume)
@@ -102,3 +104,15 @@ def test_the_first_start_opens_the_window_and_adds_a_menu_entry(desktop, gauge, 
     wait_for(entry.exists)
     gauge.run("uninstall")
     assert not entry.exists()
+
+
+def test_the_window_follows_the_desktops_theme_while_it_is_open(screen, app):
+    def brightness():
+        shot = ImageGrab.grab((0, 0, 800, 600), xdisplay=os.environ["DISPLAY"])
+        return ImageStat.Stat(shot.convert("L")).median[0]
+
+    screen.with_panel().panel.set_theme("dark")
+    app.run("window", "settings")
+    wait_for(lambda: screen.windows() and 20 < brightness() < 90)
+    screen.panel.set_theme("light")
+    wait_for(lambda: brightness() > 200)

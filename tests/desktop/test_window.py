@@ -88,7 +88,7 @@ def test_the_first_start_says_what_was_done_and_offers_the_next_steps(user, app,
     deepseek_harness(app, provider)
     user.sees("was installed. Harness connected: web")
     user.press("Add an API key…")
-    user.until(lambda: user.window.focusWidget().accessibleName() == "API key")
+    user.until(lambda: getattr(user.window.focusWidget(), "accessibleName", str)() == "API key")
     assert user.input("API key").echoMode() == QLineEdit.EchoMode.Password
 
 

@@ -256,9 +256,13 @@ def test_a_one_shot_session_is_never_resumed(bench, place):
 
 @pytest.mark.parametrize(
     ("after", "hours", "expected"),
-    [("2027-03-28T00:30+01:00", [2], "2027-03-28T03:00+02:00"), ("2027-03-27T23:00+01:00", [5], "2027-03-28T05:00+02:00"),
-     ("2027-10-31T02:00+02:00", [2], "2027-11-01T02:00+01:00"), ("2027-01-02T23:59+01:00", [5, 24], "2027-01-03T00:00+01:00")],
-)  # fmt: skip
+    [
+        ("2027-03-28T00:30+01:00", [2], "2027-03-28T03:00+02:00"),
+        ("2027-03-27T23:00+01:00", [5], "2027-03-28T05:00+02:00"),
+        ("2027-10-31T02:00+02:00", [2], "2027-11-01T02:00+01:00"),
+        ("2027-01-02T23:59+01:00", [5, 24], "2027-01-03T00:00+01:00"),
+    ],
+)
 def test_reset_hours_follow_daylight_saving(after, hours, expected):
     assert next_reset(datetime.fromisoformat(after), hours, ZoneInfo("Europe/Berlin")) == datetime.fromisoformat(
         expected

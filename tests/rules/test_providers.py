@@ -115,12 +115,20 @@ def test_the_signed_in_account_adds_recharge_and_bonus():
 @pytest.mark.parametrize(
     ("status", "body", "code"),
     [
-        (200, b" <!doctype html>", "html"), (200, b"\n", "empty"), (200, b'{"data": ', "malformed"), (200, b"[]", "malformed"),
-        (200, b"\xff\xfe", "malformed"), (200, b'{"x":' + b"[" * 5000, "malformed"), (200, b"0" * 140_000, "too_large"),
-        (401, b"{}", "key_refused"), (403, b"<html>", "blocked"), (302, b"", "redirect"), (500, b"{}", "http"),
+        (200, b" <!doctype html>", "html"),
+        (200, b"\n", "empty"),
+        (200, b'{"data": ', "malformed"),
+        (200, b"[]", "malformed"),
+        (200, b"\xff\xfe", "malformed"),
+        (200, b'{"x":' + b"[" * 5000, "malformed"),
+        (200, b"0" * 140_000, "too_large"),
+        (401, b"{}", "key_refused"),
+        (403, b"<html>", "blocked"),
+        (302, b"", "redirect"),
+        (500, b"{}", "http"),
     ],
     ids=lambda value: str(value)[:12],
-)  # fmt: skip
+)
 def test_a_bad_reply_is_a_named_problem(name, status, body, code):
     assert problem(name, body, status) == code
 

@@ -9,13 +9,14 @@ from pathlib import Path
 from dbus_fast import Message, Variant
 from dbus_fast.aio import MessageBus
 from dbus_fast.constants import PropertyAccess
-from dbus_fast.service import ServiceInterface, dbus_property, method
+from dbus_fast.service import ServiceInterface, dbus_property, method, signal
 
 from dsh_gauge.demo.harness import wait_for
 
 # With no service folders, nothing starts unless a test starts it.
 BUS_CONFIG = """<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen>
-<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy></busconfig>"""
+<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
+</busconfig>"""
 ITEM, MENU = "org.kde.StatusNotifierItem", "com.canonical.dbusmenu"
 
 
@@ -123,8 +124,29 @@ class _Notifications(ServiceInterface):
         return len(self.shown)
 
 
+class _Appearance(ServiceInterface):
+    """The desktop's choice of light or dark."""
+
+    def __init__(self):
+        super().__init__("org.freedesktop.portal.Settings")
+        self.scheme = Variant("u", 2)
+
+    @method()
+    def ReadAll(self, namespaces: "as") -> "a{sa{sv}}":
+        return {"org.freedesktop.appearance": {"color-scheme": self.scheme}}
+
+    @method()
+    def Read(self, namespace: "s", key: "s") -> "v":
+        return Variant("v", self.scheme if key == "color-scheme" else Variant("u", 0))
+
+    @signal()
+    def SettingChanged(self) -> "ssv":
+        return ["org.freedesktop.appearance", "color-scheme", self.scheme]
+
+
 class Panel:
     def __init__(self):
+        self._appearance = _Appearance()
         self.watcher, self._notifications = _Watcher(), _Notifications()
         self.notifications = self._notifications.shown
         self._loop = asyncio.new_event_loop()
@@ -139,7 +161,13 @@ class Panel:
         ):
             bus.export(path, service)
             await bus.request_name(service.name)
+        bus.export("/org/freedesktop/portal/desktop", self._appearance)
+        await bus.request_name("org.freedesktop.portal.Desktop")
         return bus
+
+    def set_theme(self, theme):
+        self._appearance.scheme = Variant("u", {"dark": 1, "light": 2}[theme])
+        self._loop.call_soon_threadsafe(self._appearance.SettingChanged)
 
     def _wait(self, work):
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(20)

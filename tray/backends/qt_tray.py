@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QSocketNotifier, Qt, QTimer, Signal
-from PySide6.QtGui import QIcon, QImage, QPixmap
+from PySide6.QtGui import QColor, QIcon, QImage, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
 from ..icon import SIZES, draw_icon
@@ -33,6 +33,10 @@ class QtTray(QObject):
         self._tray: QSystemTrayIcon | None = None
         self._icon, self._tooltip = QIcon(), ""
         self._menu = QMenu()
+        # The status line is greyed out because it does nothing, but it still has to be read.
+        palette = self._menu.palette()
+        palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text, QColor("#808080"))
+        self._menu.setPalette(palette)
         self._next_menu: Menu | None = None
         self._menu.aboutToHide.connect(lambda: QTimer.singleShot(100, self._fill_menu))
         self._posted.connect(self._run_posted, Qt.ConnectionType.QueuedConnection)

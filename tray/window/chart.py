@@ -12,7 +12,7 @@ from dsh_gauge.core.history import Mark, Series
 from dsh_gauge.core.language import Words
 from dsh_gauge.core.money import SYMBOLS
 
-from .widgets import Tone, colour, paint_box
+from .widgets import Tone, colour, paint_box, surface
 
 # Each kind has a shape of its own, as corner points, so that colour is not needed to tell them apart.
 _MARKS: dict[str, tuple[Tone, tuple[tuple[float, float], ...]]] = {
@@ -26,7 +26,7 @@ _CENTRE = Qt.AlignmentFlag.AlignCenter
 class Chart(QWidget):
     def __init__(self, words: Words) -> None:
         super().__init__()
-        self.setMinimumHeight(230)
+        self.setMinimumHeight(250)
         self.setAccessibleName(words("history.chart"))
         self._words = words
         self.series = Series("", [])
@@ -38,7 +38,7 @@ class Chart(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        paint_box(self, self.palette().base().color(), colour("muted", 70), 8)
+        paint_box(self, surface(), colour("muted", 70), 8)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(colour("muted"))
@@ -49,7 +49,7 @@ class Chart(QWidget):
 
     def _paint_series(self, painter: QPainter) -> None:
         points, line = self.series.points, self.fontMetrics().height()
-        area = QRectF(self.rect()).adjusted(64, 2 * line + 30, -28, -line - 16)
+        area = QRectF(self.rect()).adjusted(64, line + 52, -28, -line - 16)
         start = min(points[0][0], self._end - 600)
         step = _round_step(max(0.01, *(value for _, value in points)) / 4)
         top = step * max(1, math.ceil(max(value for _, value in points) / step))
@@ -68,11 +68,8 @@ class Chart(QWidget):
             symbol = next((sign for code, sign in SYMBOLS.items() if code == self.series.unit), None)
             label = f"{symbol}{value:g}" if symbol else f"{value:g}%"
             painter.drawText(QRectF(0, y(value) - line / 2, area.left() - 8, line), Qt.AlignmentFlag.AlignRight, label)
-        for index in range(5):
-            at = start + (self._end - start) * index / 4
-            label = self._words(
-                "time.near" if self._end - start < 2 * 86400 else "time.day", at=datetime.fromtimestamp(at).astimezone()
-            )
+        for at, form in _time_ticks(start, self._end):
+            label = self._words(form, at=datetime.fromtimestamp(at).astimezone())
             painter.drawText(QRectF(x(at) - 60, area.bottom() + 6, 120, line), _CENTRE, label)
 
         # A reading holds until the next one, so the line moves in steps.
@@ -92,7 +89,7 @@ class Chart(QWidget):
         line, left = self.fontMetrics().height(), area.left()
         for lane, (kind, (tone, corners)) in enumerate(_MARKS.items()):
             shape, label = (QPolygonF([QPointF(*corner) for corner in corners]), self._words(f"history.mark_{kind}"))
-            places = [QPointF(x, area.top() - 28 + 10 * lane) for x, found in marks if found == kind]
+            places = [QPointF(x, area.top() - 30 + 10 * lane) for x, found in marks if found == kind]
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colour(tone))
             for place in (QPointF(left + 5, 8 + line / 2), *places):
@@ -109,3 +106,12 @@ def _round_step(least: float) -> float:
     """The next of 1, 2, 2.5, 5 or 10 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(least))
     return next(power * factor for factor in (1, 2, 2.5, 5, 10, 20) if power * factor >= least)
+
+
+def _time_ticks(start: float, end: float) -> list[tuple[float, str]]:
+    """Up to seven round local times, each with the way to write it."""
+    minutes = (2, 5, 10, 30, 60, 180, 360, 1440, 2 * 1440, 7 * 1440, 14 * 1440, 60 * 1440)
+    step = 60 * next((size for size in minutes if end - start <= 7 * 60 * size), minutes[-1])
+    midnight = datetime.fromtimestamp(end).astimezone().replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+    indexes = range(math.ceil((start - midnight) / step), math.floor((end - midnight) / step) + 1)
+    return [(midnight + index * step, "time.near" if step < 86400 else "time.day") for index in indexes]

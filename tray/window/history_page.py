@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from dsh_gauge.core import history
 from dsh_gauge.core.history import History, Mark, Series
@@ -16,7 +16,7 @@ from .background import Background
 from .chart import Chart
 from .context import Context
 from .fields import Choice
-from .widgets import Table, Text, column, row
+from .widgets import Table, Tabs, Text, column, row
 
 RANGES = (1, 7, 30, 365)
 MOST_ROWS = 500
@@ -38,8 +38,7 @@ class HistoryPage(QWidget):
         for box, name in ((self._account, "account"), (self.range, "range")):
             box.setAccessibleName(words(f"history.{name}"))
             box.activated.connect(self.reload)
-        self.chart, tabs, self._note = Chart(words), QTabWidget(), Text(" ", "muted")
-        tabs.tabBar().setAccessibleName(words("window.history"))
+        self.chart, tabs, self._note = Chart(words), Tabs(words("window.history")), Text(" ", "muted")
         shares = ((19, 27, 27, 27), (40, 30, 30), (56, 22, 22))
         empty = as_tables(History((), (), ()), words)
         self.tables = [Table(table.title, table.columns, share) for table, share in zip(empty, shares, strict=True)]

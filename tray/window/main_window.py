@@ -7,7 +7,7 @@ from typing import Protocol
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from dsh_gauge.core.errors import GaugeError
 from dsh_gauge.core.home import Home
@@ -17,7 +17,7 @@ from dsh_gauge.core.status import Status
 
 from .context import Context
 from .link import Link
-from .widgets import column
+from .widgets import Tabs, column
 
 PAGES = ("overview", "settings", "history")
 AGE_MS = 20_000
@@ -79,9 +79,7 @@ class MainWindow(QMainWindow):
         words = words_for(language)
         self._context = Context(self._home, self._link, words, self.open_page, self._complain)
         self.pages = {}
-        self._tabs = QTabWidget(documentMode=True)
-        self._tabs.tabBar().setAccessibleName(words("window.pages"))
-        self._tabs.setStyleSheet("QTabBar::tab { padding: 8px 20px; }")
+        self._tabs = Tabs(words("window.pages"))
         for name in PAGES:
             holder = QWidget()
             holder.setLayout(column())

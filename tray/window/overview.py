@@ -66,11 +66,12 @@ class Overview(QWidget):
         self._banner.tone = headline.account.level if headline.account else "ok" if headline.is_fine else "muted"
         self._banner.update()
         self._fix.setText(phrases.fix_label(headline).replace("&", "&&") if headline.fix else "")
-        self._fix.setVisible(headline.fix is not None)
+        welcoming = status.first_start and not self._welcome_closed
+        self._fix.setVisible(headline.fix is not None and not (welcoming and headline.fix == "add_key"))
         self._problems.say("\n".join(status.problems))
         installed = words("window.installed") if status.plugin_installed else ""
         self._welcome_text.say(words.join([installed, phrases.connection(status), words("window.welcome_login")]))
-        self._welcome.setVisible(status.first_start and not self._welcome_closed)
+        self._welcome.setVisible(welcoming)
         self._old_text.say(words("window.old_plugins", names=", ".join(status.old_plugins)))
         self._old.setVisible(bool(status.old_plugins))
         self._show_accounts(status)

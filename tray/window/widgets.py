@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QTableView,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -35,12 +36,19 @@ _TONES = {
 }
 
 
+def is_dark() -> bool:
+    return QGuiApplication.palette().window().color().lightness() < 128
+
+
 def colour(tone: Tone, alpha: int = 255) -> QColor:
-    palette = QGuiApplication.palette()
-    is_dark = palette.window().color().lightness() < 128
-    found = palette.windowText().color() if tone == "plain" else QColor(_TONES[tone][is_dark])
+    found = QGuiApplication.palette().windowText().color() if tone == "plain" else QColor(_TONES[tone][is_dark()])
     found.setAlpha(alpha)
     return found
+
+
+def surface() -> QColor:
+    """The fill of a box. In the dark it is lighter than the window, so that the darker inputs show on it."""
+    return colour("plain", 14) if is_dark() else QGuiApplication.palette().base().color()
 
 
 class Text(QLabel):
@@ -99,8 +107,7 @@ class Card(QFrame):
         self.setLayout(self.body)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        fill = colour(self.tone, 22) if self.tone else self.palette().base().color()
-        paint_box(self, fill, colour(self.tone or "muted", 70), 8)
+        paint_box(self, colour(self.tone, 22) if self.tone else surface(), colour(self.tone or "muted", 70), 8)
 
 
 def paint_box(widget: QWidget, fill: QColor, edge: QColor | None, radius: float) -> None:
@@ -155,6 +162,30 @@ def scrolling(content: QBoxLayout) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(inner)
     return area
+
+
+class Tabs(QTabWidget):
+    """Flat, with a line under the open one."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(documentMode=True)
+        bar = self.tabBar()
+        bar.setAccessibleName(name)
+        bar.setDrawBase(False)
+        bar.setExpanding(False)
+        self._restyle()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._restyle()
+        super().changeEvent(event)
+
+    def _restyle(self) -> None:
+        self.tabBar().setStyleSheet(
+            f"QTabBar::tab {{ border: 0; border-bottom: 2px solid transparent; background: transparent;"
+            f" padding: 8px 2px 6px; margin: 2px 0 4px 20px; color: {colour('muted').name()}; }}"
+            f"QTabBar::tab:selected {{ color: {colour('plain').name()}; border-color: {colour('accent').name()}; }}"
+        )
 
 
 class _Rows(QAbstractTableModel):

@@ -1,0 +1,118 @@
+"""Takes the README's screenshots on a real X display: `python -m docs.screenshots [FOLDER]`.
+
+The app, tray and window are real; the accounts, tasks and history are made up. With a FOLDER, every page is taken
+in both languages and both themes. It needs Debian's xvfb, x11-xserver-utils, openbox, trayer, xdotool,
+imagemagick and fonts-noto-cjk.
+"""
+
+import os
+import random
+import subprocess
+import sys
+import time
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+
+from dsh_gauge.core import history
+from dsh_gauge.core.install.setup import change_setup
+from dsh_gauge.core.parking.facts import Place
+from dsh_gauge.core.store import Store
+from dsh_gauge.demo.harness import wait_for
+from dsh_gauge.demo.provider import Page
+from tests.support.desktop import Desktop
+from tests.support.stack import scratch_stack
+from tests.support.wire import ScriptedHarness, park
+
+TITLES = {"en": ("Port the parser", "Write the migration guide"), "zh": ("移植解析器", "编写迁移指南")}
+ROUTE = "deepseek-official"
+
+
+def make_history(home, titles, now):
+    chance, left, entries = random.Random(4), 14.0, []
+    with closing(Store.open(home.database, now)) as store, store.writing() as db:
+        for hours_ago in range(160, 0, -1):
+            at, title = now - timedelta(hours=hours_ago), titles[hours_ago // 30 % 2]
+            spent = min(left - 0.18, chance.uniform(0.3, 1.3) * (hours_ago % 24 < 13))
+            left -= spent
+            key = history.SpendKey(at.date(), ROUTE, "CNY", title)
+            history.add_spend(db, {key: history.Spend(title, Decimal(f"{spent:.4f}"), round(spent * 90))})
+            if left < 0.2 and hours_ago > 30:
+                left, later = 30.18, at + timedelta(minutes=50)
+                entries.append(history.Entry(at, "parked_balance", "", "s", title, ROUTE, "Insufficient Balance"))
+                entries.append(history.Entry(later, "top_up", ROUTE, detail="→ ¥30.18"))
+                entries.append(history.Entry(later, "resumed", "", "s", title, ROUTE))
+                history.add_reading(db, ROUTE, at, "CNY", 0.18)
+                at = later
+            history.add_reading(db, ROUTE, at, "CNY", left)
+        history.add_entries(db, entries)
+
+
+def set_scene(stack, language):
+    gauge, now, titles = stack.gauge, datetime.now(UTC), TITLES[language]
+    gauge.home.config.write_text(f'language = "{language}"\nnotifications = false\n')
+    make_history(gauge.home, titles, now)
+    stack.provider.balance = Decimal("0.18")
+    limits = [
+        {
+            "type": "CREDIT_LIMIT",
+            "unit": unit,
+            "number": number,
+            "percentage": used,
+            "nextResetTime": (time.time() + hours * 3600) * 1000,
+        }
+        for unit, number, used, hours in ((3, 5, 62, 2.2), (6, 1, 30, 100))
+    ]
+    stack.other.pages["/api/monitor/usage/quota/limit"] = Page(200, {"data": {"limits": limits}})
+    gauge.start("--tray", "qt")
+    ScriptedHarness(
+        gauge.home, {ROUTE: ("https://api.deepseek.com", stack.provider), "glm": ("https://api.z.ai", stack.other)}
+    )
+    gauge.refresh()
+    for number, (title, folder) in enumerate(zip(titles, ("parser", "docs"), strict=True)):
+        park(gauge, f"session-{number}", place=Place("web", 1, route=ROUTE, title=title, cwd=f"/projects/{folder}"))
+
+
+def xdotool(*arguments):
+    subprocess.run(["xdotool", *map(str, arguments)], check=True)
+    time.sleep(0.6)
+
+
+def take(folder, language, pages, themes):
+    with scratch_stack() as stack, closing(Desktop(os.environ["HOME"], os.environ.__setitem__)) as desktop:
+        desktop.with_display()
+        desktop.run("xsetroot", "-solid", "#56657a").wait()
+        desktop.run("openbox")
+        time.sleep(0.5)
+        desktop.run(
+            "trayer", "--edge", "top", "--align", "right", "--widthtype", "pixel", "--width", "40", "--height", "24"
+        )
+        change_setup(stack.gauge.home, welcomed=True)
+        set_scene(stack, language)
+        time.sleep(3)
+        xdotool("mousemove", 1262, 22, "click", 3)
+        menu = folder / f"menu-{language}.png"
+        subprocess.run(["import", "-window", "root", "-crop", "600x460+680+0", "-trim", "+repage", menu], check=True)
+        xdotool("key", "Escape")
+        panel = desktop.with_panel().panel
+        for page in pages:
+            for theme in themes:
+                panel.set_theme(theme)
+                window = desktop.run(*stack.gauge.command, "window", "--foreground", page)
+                [name] = wait_for(desktop.windows)
+                time.sleep(1)
+                subprocess.run(["import", "-window", name, folder / f"{page}-{language}-{theme}.png"], check=True)
+                window.terminate()
+                wait_for(lambda: not desktop.windows())
+        stack.gauge.stop()
+
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("images")).absolute()
+    target.mkdir(exist_ok=True)
+    for code in TITLES:
+        if sys.argv[1:]:
+            take(target, code, ("overview", "settings", "key", "history"), ("light", "dark"))
+        else:
+            take(target, code, ("overview", "history"), ("light",))
