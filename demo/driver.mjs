@@ -27,14 +27,18 @@ export function apply(ctx) {
       if (provider) await controller.selectModel({ sessionId: session, provider, model });
     },
     prompt: ({ session, text, mode = "queue" }) =>
-      controller.prompt({ sessionId: session, requestId: randomUUID(), mode, content: [{ type: "text", text }] }, signal),
+      controller.prompt(
+        { sessionId: session, requestId: randomUUID(), mode, content: [{ type: "text", text }] },
+        signal,
+      ),
     idle: async ({ session }) => {
       const agent = await open(session);
       await agent.whenIdle();
       await ctx.sessions.flush(agent.session);
     },
     events: async ({ session }) => (await controller.inspect(session, signal)).events,
-    command: async ({ session, line }) => (await ctx.get("commands").execute(await open(session), line, [], signal))?.result,
+    command: async ({ session, line }) =>
+      (await ctx.get("commands").execute(await open(session), line, [], signal))?.result,
     cancel: ({ session }) => controller.cancel({ sessionId: session }),
     unqueue: async ({ session }) => {
       const [{ id }] = (await open(session)).inbox.nextTurn;

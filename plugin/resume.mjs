@@ -91,7 +91,11 @@ export function serveResumes(ctx, link, sessions, routes) {
         const prompts = data.inserted.filter((/** @type {Message} */ message) => message.source.kind === "user");
         facts.push(...prompts.map((/** @type {Message} */ { id }) => ({ type: "prompt", id })));
       } else if (type === "turn/end") {
-        facts.push({ type: "ending", ...describeEnding(agent.session, event, routes), replied: repliedIn === data.turn });
+        facts.push({
+          type: "ending",
+          ...describeEnding(agent.session, event, routes),
+          replied: repliedIn === data.turn,
+        });
         repliedIn = undefined;
       }
     }
@@ -101,7 +105,10 @@ export function serveResumes(ctx, link, sessions, routes) {
     return { access: "open", facts: facts.slice(0, MAX_FACTS), running, delivered, mark };
   }
 
-  /** Only the goal that the stop disarmed, and not once the user has paused it. @param {Agent} agent @param {string | null} id */
+  /**
+   * Only the goal that the stop disarmed, and not once the user has paused it.
+   * @param {Agent} agent @param {string | null} id
+   */
   function rearm(agent, id) {
     const goal = sessions.activeGoal(agent);
     if (goal?.id === id && goal.activation !== "armed") {

@@ -120,7 +120,10 @@ export class Routes {
 
   /** @param {Route} route */
   #account({ origin, secret }) {
-    return createHash("sha256").update(`${this.#surface.contract?.salt}\n${origin}\n${secret}`).digest("hex").slice(0, 16);
+    return createHash("sha256")
+      .update(`${this.#surface.contract?.salt}\n${origin}\n${secret}`)
+      .digest("hex")
+      .slice(0, 16);
   }
 
   /** @returns {Promise<Route[]>} */
@@ -203,7 +206,11 @@ export class Routes {
   }
 }
 
-const client = () => ({ version: "dsh-gauge", locale: "en", timezoneOffsetSeconds: -60 * new Date().getTimezoneOffset() });
+const client = () => ({
+  version: "dsh-gauge",
+  locale: "en",
+  timezoneOffsetSeconds: -60 * new Date().getTimezoneOffset(),
+});
 
 /**
  * Only to the route's own origin, and never along a redirect.

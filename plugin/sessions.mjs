@@ -5,7 +5,10 @@
 export class Notes {
   /** The route of the coming step. */
   route = "";
-  /** The app's record of what the model was told. Only `parks` is looked at here. @type {{turn?: number, parks?: boolean} | undefined} */
+  /**
+   * The app's record of what the model was told. The plugin keeps it, and reads only these two fields.
+   * @type {{turn?: number, parks?: boolean} | undefined}
+   */
   memo;
   /** The parent's memo when this subagent was created. @type {object | undefined} */
   parentMemo;

@@ -43,12 +43,13 @@ export function hookSteps(ctx, link, sessions, routes) {
   async function beforeStep({ agent, messages, turn, step, signal }, next) {
     const notes = sessions.notes(agent.session);
     notes.claimed = messages;
+    const subagent = sessions.isSubagent(agent.session);
     const facts = {
       session: agent.id,
       turn,
       route: notes.route,
-      subagent: sessions.isSubagent(agent.session),
-      prompted: messages.some((message) => message.source.kind === "user"),
+      subagent,
+      prompted: !subagent && messages.some((message) => message.source.kind === "user"),
       resume: messages.find((message) => message.source.kind === SOURCE)?.id,
       memo: notes.memo,
       parent_memo: notes.parentMemo,
@@ -56,7 +57,7 @@ export function hookSteps(ctx, link, sessions, routes) {
     const endsTurn = step === 1 && messages.length === 0;
     // `next()` may pay for a compaction, so a refusal comes first. Otherwise the app works alongside it.
     let order = endsTurn ? undefined : ask(facts);
-    if (notes.gate && (await order)?.confirm) {
+    if (notes.gate && !facts.prompted && (await order)?.confirm) {
       order = link.request("confirm", facts, CONFIRM_MS, signal);
       const answer = await order;
       if (answer?.stop) await refuse(agent, messages, answer);
@@ -68,7 +69,7 @@ export function hookSteps(ctx, link, sessions, routes) {
     if (decision.kind !== "enter" || isLast || signal.aborted) return decision;
     if (!answer) {
       // The app missed this step, so it cannot see that the user's prompt renews the allowance.
-      if (facts.prompted && !facts.subagent) notes.memo = { turn };
+      if (facts.prompted) notes.memo = { turn };
       return decision;
     }
     notes.memo = answer.memo;

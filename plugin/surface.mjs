@@ -114,7 +114,9 @@ export class Surface {
       ...definition,
       output: {
         schema: { type: "object", properties: { card: { type: "string" } }, additionalProperties: true },
-        render: (/** @type {unknown} */ _args, /** @type {{card: string}} */ { card }) => [{ type: "text", text: card }],
+        render: (/** @type {unknown} */ _args, /** @type {{card: string}} */ { card }) => [
+          { type: "text", text: card },
+        ],
       },
       /** @param {any} args @param {{agent?: Agent, signal: AbortSignal}} call */
       execute: async (args, { agent, signal }) => {

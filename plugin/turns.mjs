@@ -144,7 +144,10 @@ function subagentName(session) {
 
 /** @param {Agent | undefined} agent @param {readonly Message[]} claimed @returns {Pending[]} */
 function pendingInput(agent, claimed) {
-  const queues = { "next-step": [...claimed, ...(agent?.inbox.nextStep ?? [])], "next-turn": agent?.inbox.nextTurn ?? [] };
+  const queues = {
+    "next-step": [...claimed, ...(agent?.inbox.nextStep ?? [])],
+    "next-turn": agent?.inbox.nextTurn ?? [],
+  };
   return Object.entries(queues).flatMap(([target, messages]) =>
     messages.filter(isKeepable).map((message) => ({ id: message.id, target, message })),
   );

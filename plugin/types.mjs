@@ -7,7 +7,6 @@
  * @property {(event: string, listener: (...args: any[]) => any, options?: {prepend: boolean}) => () => void} on
  * @property {(services: string[], run: (ctx: Context) => void) => void} inject
  * @property {(run: () => () => void) => () => void} effect
- * @property {(plugin: {name: string, apply: (ctx: Context) => void}) => void} plugin
  * @property {{warn: (message: string) => void}} logger
  *
  * @typedef {{id: string, role: string, content: object[], source: {kind: string, [key: string]: unknown}}} Message

@@ -91,7 +91,7 @@ class Steps:
         elif memo is None:  # A restart of the Harness renews no allowance either.
             memo = Memo(step.turn, used=task.steps_used if task else 0)
         by_person = task is not None and task.asked_by == "person" and step.resume == task.resume_id
-        return guard.enter(memo, step.turn, prompted=step.prompted and not step.subagent, resumed_by_person=by_person)
+        return guard.enter(memo, step.turn, prompted=step.prompted, resumed_by_person=by_person)
 
     def _level(self, account: Account, now: datetime) -> Level:
         settings, record = self._state.settings.balance, account.record

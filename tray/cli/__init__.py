@@ -16,7 +16,7 @@ __all__ = ["configure", "look_up", "main", "set_up", "tasks"]
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         root(prog_name="dsh-gauge")
     except GaugeError as error:

@@ -1,0 +1,13 @@
+"""All benchmarks, or those named: `python -m tests.bench [tokens waits resumes footprint desktop scale]`."""
+
+import sys
+
+from .agent import resumes, tokens, waits
+from .resident import desktop, footprint
+from .scale import scale
+
+for benchmark in (tokens, waits, resumes, footprint, desktop, scale):
+    if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
+        print(f"\n## {benchmark.__name__}", flush=True)
+        for name, figure in benchmark():
+            print(f"{name}: {figure}", flush=True)

@@ -1,0 +1,104 @@
+"""What the app costs the machine, and how quickly its faces answer."""
+
+import os
+import time
+from contextlib import closing, contextmanager
+from decimal import Decimal
+
+import psutil
+
+from dsh_gauge.core.install.setup import change_setup
+from dsh_gauge.core.protocol import peer
+from dsh_gauge.core.protocol.client import connect
+from dsh_gauge.demo.harness import KEY, wait_for
+from dsh_gauge.tray.look import COLOURS
+from tests.support.desktop import Desktop, window_processes
+from tests.support.stack import scratch_stack
+from tests.support.wire import deepseek_harness
+
+from .timing import seconds, spread_ms
+
+IDLE_SECONDS = 60
+
+
+@contextmanager
+def on_desktop():
+    with scratch_stack() as stack, closing(Desktop(os.environ["HOME"], os.environ.__setitem__)) as screen:
+        change_setup(stack.gauge.home, welcomed=True)
+        screen.with_display().with_panel()
+        yield stack, screen
+        stack.gauge.stop()
+
+
+def mebibytes(process):
+    return f"{process.memory_info().rss / 2**20:.1f} MiB"
+
+
+def cpu_seconds(process):
+    """From the scheduler's own count: clock ticks are too coarse for an idle process."""
+    files = (f"/proc/{process.pid}/task/{thread.id}/schedstat" for thread in process.threads())
+    return sum(int(open(name).read().split()[0]) for name in files) / 1e9  # noqa: PTH123
+
+
+def footprint():
+    for name, arguments in (("headless", ["--headless"]), ("Qt tray", ["--tray", "qt"])):
+        with on_desktop() as (stack, screen):
+            gauge = stack.gauge
+            screen.with_keyring()
+            gauge.run("key", "set", "--origin", stack.provider.origin, input=KEY)
+            process = psutil.Process(gauge.start(*arguments).process.pid)
+            stack.start()
+            time.sleep(5)
+            cpu, written = cpu_seconds(process), process.io_counters().write_bytes
+            time.sleep(IDLE_SECONDS)
+            share, written = (cpu_seconds(process) - cpu) / IDLE_SECONDS, process.io_counters().write_bytes - written
+            yield f"{name}, idle", f"{share:.3%} CPU, {written} bytes written, {mebibytes(process)}"
+            stack.harness.stop()
+            yield f"{name}, after 10,000 and 100,000 steps and a tenth as many polls", ", ".join(soak(stack, process))
+
+
+def soak(stack, process):
+    """The steps come from a scripted Harness, which is a hundred times quicker than the real one."""
+    harness, memo = deepseek_harness(stack.gauge, stack.provider), None
+    stack.provider.balance = Decimal(5000)
+    with connect(stack.gauge.home, 30) as client:
+        for number in range(1, 100_001):
+            started = time.monotonic()
+            place = {"session": f"session-{number // 100}", "turn": 1, "route": "deepseek-official"}
+            memo = harness.ask("step", **place, memo=memo)["memo"]
+            harness.tell("replied", **place, root=place["session"], model="deepseek-flash", usage={"output": 1000})
+            if number % 100 == 99:
+                harness.tell("ended", session=place["session"])
+            if number % 20 == 0:  # Each refresh polls both the Harness's account and the keyring's.
+                stack.provider.balance -= Decimal("0.08")
+                client.call("refresh", object)
+            if number in (10_000, 100_000):
+                yield mebibytes(process)
+            time.sleep(max(0, 2.2 / peer.PER_SECOND - (time.monotonic() - started)))
+
+
+def desktop():
+    with on_desktop() as (stack, screen):
+        gauge, panel, starts, windows, readings = stack.gauge, screen.panel, [], [], []
+        for _ in range(7):
+            gauge.stop()
+            panel.watcher.items.clear()
+            starts.append(seconds(lambda: gauge.start("--tray", "qt") and wait_for(panel.colour, step=0.002)))
+        yield "start to icon", spread_ms(starts)
+        deepseek_harness(gauge, stack.provider)
+        for _ in range(7):
+            windows.append(seconds(lambda: panel.click_icon() or wait_for(screen.windows, step=0.01)))
+            window_processes(gauge.home)[0].kill()
+            time.sleep(0.5)
+        yield "click to window", spread_ms(windows)
+        for amount, level in [(1, "low"), (40, "ok")] * 5:
+            stack.provider.balance = Decimal(amount)
+            readings.append(
+                seconds(
+                    lambda level=level: (
+                        gauge.call("refresh") and wait_for(lambda: panel.colour() == COLOURS[level], step=0.002)
+                    )
+                )
+            )
+            time.sleep(0.2)
+        yield "asking for a reading to its colour in the icon", spread_ms(readings)
