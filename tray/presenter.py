@@ -25,8 +25,8 @@ class Presenter:
     def __init__(self, backend: Backend, first: Status) -> None:
         self._backend = backend
         self._status = first
-        # Tasks and problems found at start are news; levels were told before the app last stopped.
-        self._told = replace(first, tasks=(), problems=())
+        # Waiting tasks and problems are news at a start. Levels and holds were told before the app last stopped.
+        self._told = replace(first, tasks=tuple(task for task in first.tasks if task.state == "held"), problems=())
         self._shown: dict[str, object] = {}
         self._will_tell = False
         self.show(first)

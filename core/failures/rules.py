@@ -7,7 +7,7 @@ code mislead too often to come first; they decide only when no wording does.
 """
 
 import re
-from dataclasses import dataclass
+from functools import cached_property
 
 from .failure import Kind
 
@@ -28,27 +28,25 @@ WORD_LISTS = {
 }
 
 
-@dataclass(frozen=True)
 class Rule:
-    name: str
-    kind: Kind
-    pattern: re.Pattern[str]
+    def __init__(self, name: str, kind: Kind, *phrases: str) -> None:
+        self.name, self.kind, self._phrases = name, kind, phrases
 
-
-def _rule(name: str, kind: Kind, *phrases: str) -> Rule:
-    pattern = "|".join(phrases).replace(" ~ ", r"(?:(?![.;!?] |。).){0,48}?")
-    return Rule(name, kind, re.compile(re.sub("[A-Z]{3,}", lambda word: f"(?:{WORD_LISTS[word[0]]})", pattern)))
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        pattern = "|".join(self._phrases).replace(" ~ ", r"(?:(?![.;!?] |。).){0,48}?")
+        return re.compile(re.sub("[A-Z]{3,}", lambda word: f"(?:{WORD_LISTS[word[0]]})", pattern))
 
 
 RULES = (
-    _rule(
+    Rule(
         "local",
         "other",
         r"\b(?:edquot|enospc|emfile|enomem)\b",
         r"(?:disk|storage|inode) quota|no space left|out of memory",
         r"磁盘|存储空间",
     ),
-    _rule(
+    Rule(
         "request_size",
         "other",
         r"context ~ (?:length|window|limit|size)",
@@ -60,25 +58,25 @@ RULES = (
         r"exceeds? (?:the )?max\w* (?:number of )?(?:\w+ )?tokens(?! per)",
         r"上下文|(?:输入|提示词?|prompt|文本|内容|请求体) ~ (?:过长|超长|太长|过大|长度)",
     ),
-    _rule(
+    Rule(
         "no_allowance",
         "other",
         r"\blimit\W{1,3}0\b(?!\.?\d)",
         r'"quota (?:limit )?value": ?"0"',
     ),
-    _rule(
+    Rule(
         "in_flight",
         "rate",
         r"concurren|in[ -]flight|(?:simultaneous|parallel) (?:requests|connections)",
         r"并发",
     ),
-    _rule(
+    Rule(
         "credits_refill",
         "quota",
         r"PERIOD (?:\w+ ){0,2}MONEY ~ (?:GONE|REACHED)",
         r"MONEY ~ (?:will|to) (?:be )?(?:reset|refresh|refill|renew)",
     ),
-    _rule(
+    Rule(
         "no_money",
         "balance",
         r"(?:GONE|used all|\bno (?:more|remaining|available)|out of|negative) (?:\w+ ){0,3}MONEY",
@@ -90,7 +88,7 @@ RULES = (
         r"(?:user|token|account) quota (?:is )?(?:not enough|exhausted)|insufficient user quota|pre[ -]?consume",
         r"欠费|预扣费|无可用资源包|(?:用户|令牌|账户|账号)(?:剩余)?额度 ~ GONE",
     ),
-    _rule(
+    Rule(
         "plan_ended",
         "other",
         r"PLAN ~ (?:expired|has ended|lapsed|cancell?ed|inactive|到期|过期|失效|未开[放通]|不支持|不包含)",
@@ -99,14 +97,14 @@ RULES = (
         r"not (?:been )?(?:purchased|activated|subscribed)|no available channel|model ~ (?:not found|not exist)",
         r"未开通|未购买|无可用渠道|无权|模型不存在",
     ),
-    _rule(
+    Rule(
         "account_blocked",
         "other",
         r"fair[ -]us(?:e|age) policy|violat(?:e|es|ed|ing|ion of)\b|deactivated|\bbanned\b|terminated due",
         r"(?:account|organization|workspace|service|project) ~ (?:suspended|disabled|paused|locked|blocked)",
         r"公平使用|违规|违反|封禁|(?:账户|账号|用户) ~ (?:禁用|冻结|锁定|停用|异常)",
     ),
-    _rule(
+    Rule(
         "bad_key",
         "other",
         r"(?:invalid|incorrect|missing|expired|revoked|wrong|\bno) (?:[\w-]+ )?KEY",
@@ -114,15 +112,15 @@ RULES = (
         r"authentication fail",
         r"KEY ~ (?:无效|过期|不可用|错误|不正确)|无效的? ?KEY|认证失败|鉴权失败|身份验证",
     ),
-    _rule(
+    Rule(
         "content",
         "other",
         r"inappropriate|content (?:filter|policy|management|moderation|exists risk)|high risk|safety system",
         r"敏感|不安全|内容审核",
     ),
     # Anthropic words a spent subscription window as a rate limit of the whole account.
-    _rule("plan_window", "quota", r"exceed your account's rate limit"),
-    _rule(
+    Rule("plan_window", "quota", r"exceed your account's rate limit"),
+    Rule(
         "long_window",
         "quota",
         r"PERIOD ~ (?:LIMIT|GONE)",
@@ -130,20 +128,20 @@ RULES = (
         r"(?:try again|come back|retry) tomorrow",
         r"明[天日] ~ (?:再|重试|恢复)",
     ),
-    _rule(
+    Rule(
         "short_window",
         "rate",
         r"\b(?:[rtq]p[ms]|[io]tpm)\b|tokens/min",
         r"(?:per|every|each)[ -](?:\d+ )?(?:min|minute|sec|second)s?\b",
         r"每秒|每分钟|分钟内|分钟级",
     ),
-    _rule(
+    Rule(
         "billing",
         "balance",
         r"insufficient quota\W+(?:param|code|$)",
         r"check your (?:account )?balance",
     ),
-    _rule(
+    Rule(
         "plan_used_up",
         "quota",
         r"USAGE (?!allocated)(?:\w+ )?(?:limit|quota|cap)s? ~ REACHED",
@@ -152,7 +150,7 @@ RULES = (
         r"(?:quota|allowance) ~ (?:reset|refresh|renew)",
         r"(?:套餐|订阅|使用) ~ LIMIT ~ REACHED|REACHED ~ (?:使用|用量|套餐) ?LIMIT|LIMIT ~ (?:重置|刷新)",
     ),
-    _rule(
+    Rule(
         "busy",
         "rate",
         r"(?:rate|speed)[ -]?limit|too many requests|throttl|too (?:fast|quickly|frequent)|slow down|frequency limit",
@@ -160,7 +158,7 @@ RULES = (
         r"temporarily unavailable|service unavailable|resource (?:has been )?exhausted",
         r"频率|频繁|限流|流量|速率|过快|繁忙|过载|负载|拥挤|饱和|[问求]量过大|请求过多",
     ),
-    _rule(
+    Rule(
         "top_up",
         "balance",
         r"top[ -]?up|recharge|(?:add|buy|purchase) (?:\w+ )?MONEY",
@@ -168,18 +166,18 @@ RULES = (
         r"充值",
     ),
     # A quota with no period that is to be tried "later" is a throttle.
-    _rule(
+    Rule(
         "token_throttle",
         "rate",
         r"(?:quota|额度|配额|限额).{0,40}(?:again later|retry later|稍[后候])",
     ),
-    _rule(
+    Rule(
         "quota",
         "quota",
         r"(?:quota|budget|额度|配额|限额) ~ REACHED",
         r"REACHED ~ (?:quota|budget|额度|配额|限额)",
     ),
-    _rule(
+    Rule(
         "transient",
         "other",
         r"\b(?:econn\w+|enotfound|etimedout|eai again|enetunreach|ehostunreach)\b|fetch failed|socket hang up",

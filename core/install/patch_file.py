@@ -28,7 +28,7 @@ class PatchFile:
         self.path = path
         self._text = self._original = read_text(path)
         self._bom = BOM if self._text and path.read_bytes().startswith(BOM.encode()) else ""
-        self._newline = "\r\n" if "\r\n" in self._text else "\n"
+        self._newline = next((end for end in ("\r\n", "\n", "\r") if end in self._text), "\n")
         self._root()
 
     def rows(self) -> Iterator[Row]:
@@ -49,7 +49,7 @@ class PatchFile:
             closing = re.search(r"(?m)^\.\.\.(?=\s|$)", text)
             at = closing.start() if closing else len(text)
             addition = " " * (root.start_mark.column if root else 0) + f"- {row}"
-            addition = addition + newline if at == 0 or text[at - 1] == "\n" else newline + addition
+            addition = addition + newline if at == 0 or text[at - 1] == newline[-1] else newline + addition
         self._text = text[:at] + addition + text[at:]
 
     def remove(self, is_ours: Callable[[Row], bool]) -> None:
@@ -130,9 +130,10 @@ class PatchFile:
             elif comma := re.compile(r"\s*, ?").match(text, end):
                 end = comma.end()
         else:
-            start = text.rfind("\n", 0, text.rindex("-", 0, start)) + 1
-            end = text.find("\n", end) + 1 or len(text)
-            if not text.endswith("\n", 0, end):
+            line_end = self._newline[-1]
+            start = text.rfind(line_end, 0, text.rindex("-", 0, start)) + 1
+            end = text.find(line_end, end) + 1 or len(text)
+            if not text.endswith(line_end, 0, end):
                 start = max(0, start - len(self._newline))
         self._text = text[:start] + text[end:]
 

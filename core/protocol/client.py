@@ -1,5 +1,6 @@
 """A blocking client, for the command line."""
 
+import io
 import socket
 import sys
 from collections.abc import Iterator
@@ -41,7 +42,8 @@ def connect(home: Home, timeout: float = 5) -> Iterator[Client]:
         stream: Any
         try:
             if sys.platform == "win32":
-                stream = stack.enter_context(open(endpoint.address, "r+b", buffering=0))  # noqa: PTH123
+                pipe = stack.enter_context(io.FileIO(endpoint.address, "r+"))
+                stream = io.BufferedRWPair(pipe, pipe)
             else:
                 connection = stack.enter_context(socket.socket(socket.AF_UNIX))
                 connection.settimeout(timeout)

@@ -47,9 +47,9 @@ class Provider:
         except (msgspec.DecodeError, ArithmeticError):
             raise Unreadable("malformed") from None
 
-    def top_up_page(self, origin: str) -> str | None:
-        """None for a relay: its users do not pay the provider behind it."""
-        return self.hosts.get(urlsplit(origin).hostname or "")
+    def top_up_page(self, origin: str) -> str:
+        """A relay that passes on the provider's own balance is paid for at the provider."""
+        return self.hosts.get(urlsplit(origin).hostname or "") or next(iter(self.hosts.values()))
 
 
 def decode(body: bytes, shape: type[T]) -> T:

@@ -14,7 +14,7 @@ from ..home import Home
 from ..money import ZERO, tidy
 from ..parking.schedule import next_reset
 from ..parking.task import Task
-from ..parking.timing import Wait
+from ..parking.timing import MARGIN, Wait
 from ..providers import PROVIDERS
 from ..readings import Funds, Plan, Problem
 from ..settings import BalanceSettings, Settings
@@ -143,6 +143,8 @@ def _task_status(state: State, task: Task, wait: Wait, now: datetime) -> TaskSta
     words, account = state.words, state.account_of(task)
     why = "resuming" if wait.why == "go" else wait.why
     timed = wait.until if why in ("reset", "hours", "retry") else None
+    if timed and why == "hours":
+        timed -= MARGIN  # The hour is what the user set.
     one_shot = task.held_by == "one_shot"
     return TaskStatus(
         session=task.session,

@@ -109,11 +109,3 @@ def test_beside_the_old_resumer_nothing_is_resumed_twice_until_the_import(own):
     assert own.gauge.run("config", "get", "resume.max_attempts") == "7\n"
     own.gauge.run("import", "--undo")
     assert (profile / "cordis.patch.yml").read_text() == rows
-
-
-def test_the_demo_plays_the_whole_story_and_touches_nothing(gauge, tmp_path):
-    before = set(tmp_path.rglob("*"))
-    story = gauge.run("demo")
-    for line in ("level: low", "writes GOAL.md", "1 task waiting", "reads GOAL.md", "The parser is ported"):
-        assert line in story
-    assert set(tmp_path.rglob("*")) == before

@@ -27,6 +27,7 @@ ROWS = """\
     [
         ROWS,
         "\ufeff" + ROWS.replace("\n", "\r\n"),
+        ROWS.replace("\n", "\r"),
         ROWS.removesuffix("\n"),
         f"---\n{ROWS}...\n",
         "  - id: indented\n    disabled: true\n",

@@ -200,4 +200,4 @@ class Overnight(RuleBasedStateMachine):
 
 
 TestOvernight = Overnight.TestCase
-TestOvernight.settings = settings(stateful_step_count=60)
+TestOvernight.settings = settings(stateful_step_count=80, max_examples=4 * settings().max_examples)

@@ -13,7 +13,7 @@ from dsh_gauge.core.status import Status
 from dsh_gauge.demo.harness import wait_for
 
 COMMAND = (sys.executable, "-P", "-m", "dsh_gauge.tray")
-_PRIVATE = ("DSH_", "XDG_", "LC_", "LANG", "QT_", "DBUS_", "DISPLAY", "WAYLAND_", "BROWSER")
+_PRIVATE = ("DSH_", "XDG_", "LC_", "LANG", "QT_", "DBUS_", "DISPLAY", "WAYLAND_", "BROWSER", "PYTHONDONTWRITE")
 
 
 def isolated_environment(folder):

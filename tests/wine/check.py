@@ -19,12 +19,13 @@ WORK = Path(sys.argv[1]).absolute()
 RUN_KEY = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Run"
 # The plugin's own connection code, in the role of a Harness that takes one resume.
 NODE_CLIENT = """
+import { writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 const { Link } = await import(pathToFileURL(process.argv[2]));
 const link = new Link(process.argv[3], { role: "harness", profile: "web", pid: 1 });
 link.onReady(() => link.notify("setup", { routes: [], resumable: true }));
 link.serve("tail", () => ({ access: "open" }));
-link.serve("resume", (order) => process.stdout.write(JSON.stringify(order), () => process.exit()));
+link.serve("resume", (order) => process.exit(writeFileSync(`${process.argv[3]}.order`, JSON.stringify(order))));
 link.open();
 setTimeout(() => process.exit(1), 120_000);
 """
@@ -83,8 +84,9 @@ def check(home, provider):
     provider.balance = 7
     finish(gauge("refresh"))  # The menu changes while it is open, and must still take the click.
     subprocess.run(["import", "-window", "root", WORK / "menu.png"], check=True)
-    xdotool("key", "--delay", 200, *["Down"] * 3, "Return")
-    assert json.loads(finish(node))["session"] == "s"
+    xdotool("mousemove", 1100, 61, "sleep", 0.5, "click", 1)
+    finish(node)
+    assert json.loads(Path(f"{home.endpoint}.order").read_text())["session"] == "s"
     passed(f"Resume now in pystray's menu reached a Node client on the named pipe (see {WORK / 'menu.png'})")
 
     finish(gauge("autostart", "on"))

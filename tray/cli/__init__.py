@@ -3,8 +3,6 @@
 import io
 import sys
 
-import click
-
 from dsh_gauge.core.errors import GaugeError
 
 from . import configure, look_up, set_up, tasks
@@ -20,5 +18,6 @@ def main() -> None:
     try:
         root(prog_name="dsh-gauge")
     except GaugeError as error:
-        click.echo(words().error(error), err=True)
-        sys.exit(1)
+        sys.exit(words().error(error))
+    except OSError as error:
+        sys.exit(words().error(GaugeError("system", cause=error)))

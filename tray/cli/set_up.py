@@ -115,7 +115,10 @@ def window(page: str, foreground: bool) -> None:
 def demo() -> None:
     from dsh_gauge.demo.story import play
 
-    play(words(), click.echo)
+    try:
+        play(words(), click.echo)
+    except TimeoutError:
+        raise GaugeError("demo_stalled") from None
 
 
 @root.command("quit", help="quit")

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from dsh_gauge.core.status import AccountStatus
 
@@ -73,7 +74,7 @@ class AccountCard(Card):
         self._badge.say(phrases.words(f"level.{account.level}"), account.level)
         self._total.say(phrases.left(account), "muted" if account.stale or account.level == "unknown" else "plain")
         self._left.setVisible(account.read_at is not None)
-        self._age.say(phrases.age(account))
+        self._show_age()
         self._wallets.say(" · ".join(map(phrases.wallet, phrases.wallets(account))))
         for (label, bar), window in zip(self._lines, account.windows, strict=True):
             label.say(phrases.words("account.window", span=phrases.span(window), text=phrases.window(window)))
@@ -90,4 +91,8 @@ class AccountCard(Card):
 
     def _read_again(self) -> None:
         self._age.say(self._context.words("window.reading"))
-        self._context.link.call("refresh", name=self._account.id)
+        self._context.link.call("refresh", self._show_age, name=self._account.id)
+
+    def _show_age(self) -> None:
+        if isValid(self):  # The account may have gone while it was read.
+            self._age.say(self._context.phrases().age(self._account))
