@@ -40,9 +40,10 @@ export function apply(ctx) {
     command: async ({ session, line }) =>
       (await ctx.get("commands").execute(await open(session), line, [], signal))?.result,
     cancel: ({ session }) => controller.cancel({ sessionId: session }),
-    unqueue: async ({ session }) => {
+    edit_queue: async ({ session, text }) => {
       const [{ id }] = (await open(session)).inbox.nextTurn;
-      await controller.updateQueue({ sessionId: session, itemId: id, action: { kind: "remove" } });
+      const action = text ? { kind: "edit", content: [{ type: "text", text }] } : { kind: "remove" };
+      await controller.updateQueue({ sessionId: session, itemId: id, action });
     },
     archive: ({ session }) => ctx.get("workspaceRegistry").archiveSession(session),
     goal: async ({ session }) => ctx.get("goals").get(await open(session)),

@@ -1,12 +1,13 @@
 /** Reporting what a session has done since its stop, and waking it. */
 
+import { promptsAt, queuedBy } from "./log.mjs";
 import { describeEnding } from "./turns.mjs";
 import { SOURCE } from "./types.mjs";
 
 /** @import { Link } from "./link.mjs" */
 /** @import { Routes } from "./routes.mjs" */
 /** @import { Sessions } from "./sessions.mjs" */
-/** @import { Agent, Context, Message, Pending } from "./types.mjs" */
+/** @import { Agent, Context, Pending } from "./types.mjs" */
 /**
  * @typedef {object} Order
  * @property {string} session
@@ -15,6 +16,7 @@ import { SOURCE } from "./types.mjs";
  * @property {string} id
  * @property {string} mark
  * @property {string} text
+ * @property {boolean} by_person
  * @property {string | null} goal
  * @property {Pending[]} pending
  */
@@ -44,10 +46,14 @@ export function serveResumes(ctx, link, sessions, routes) {
     if (delivered.has(order.id)) return false;
     dropOurs(agent);
     const queued = new Set(inboxOf(agent).map(({ id }) => id));
-    const { withdrawn } = sessions.notes(agent.session);
+    const notes = sessions.notes(agent.session);
+    // The user may have edited a queued prompt since the app took its copy.
+    const latest = new Map(log.flatMap(queuedBy).map((message) => [message.id, message]));
     for (const { id, target, message } of order.pending) {
-      if (!delivered.has(id) && !queued.has(id) && !withdrawn.has(id)) agent.inbox.append(target, message);
+      if (delivered.has(id) || queued.has(id) || notes.withdrawn.has(id)) continue;
+      agent.inbox.append(target, latest.get(id) ?? message);
     }
+    notes.byPerson = order.by_person;
     // `followup` would run a queued prompt first, and strand this message if that one failed.
     agent.steer({
       id: order.id,
@@ -83,14 +89,12 @@ export function serveResumes(ctx, link, sessions, routes) {
     let delivered = false;
     /** @type {number | undefined} */
     let repliedIn;
-    for (const event of log.slice(stop + 1)) {
+    for (const [offset, event] of log.slice(stop + 1).entries()) {
       const { type, data } = event;
       if (type === "user/message") delivered ||= data.id === order.id;
       else if (type === "assistant/message" && !data.interrupted) repliedIn = data.turn;
-      else if (type === "agent/inbox/spliced") {
-        const prompts = data.inserted.filter((/** @type {Message} */ message) => message.source.kind === "user");
-        facts.push(...prompts.map((/** @type {Message} */ { id }) => ({ type: "prompt", id })));
-      } else if (type === "turn/end") {
+      else if (type === "agent/inbox/spliced") facts.push(...promptsAt(log, stop + 1 + offset));
+      else if (type === "turn/end") {
         facts.push({
           type: "ending",
           ...describeEnding(agent.session, event, routes),

@@ -20,9 +20,9 @@ export class Notes {
   withdrawn = new Set();
   replied = false;
   compactionError = "";
-  /** The last turn that ended in this process. Before that, any prompt is later than any stop. */
-  lastTurn = 2 ** 31;
-  /** The id of a goal that a stop disarmed. @type {string | undefined} */
+  /** A person's Resume now began this turn, and the app has not yet answered a step of it. */
+  byPerson = false;
+  /** The id of a goal that this turn's end disarms. @type {string | undefined} */
   goal;
   /** The names of subagents that failed since this session's model last heard from them. @type {string[]} */
   dead = [];

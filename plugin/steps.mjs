@@ -50,7 +50,7 @@ export function hookSteps(ctx, link, sessions, routes) {
       route: notes.route,
       subagent,
       prompted: !subagent && messages.some((message) => message.source.kind === "user"),
-      resume: messages.find((message) => message.source.kind === SOURCE)?.id,
+      by_person: notes.byPerson,
       memo: notes.memo,
       parent_memo: notes.parentMemo,
     };
@@ -74,6 +74,7 @@ export function hookSteps(ctx, link, sessions, routes) {
     }
     notes.memo = answer.memo;
     notes.gate = answer.gate === true;
+    notes.byPerson = false;
     return answer.snapshot ? { ...decision, messages: [...decision.messages, snapshot(answer.snapshot)] } : decision;
   }
 

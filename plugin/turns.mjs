@@ -1,5 +1,6 @@
 /** Reporting what happens in sessions: replies, prompts, and the end of each turn. */
 
+import { lastEndedTurn, promptsOfLastTurn } from "./log.mjs";
 import { isKeepable } from "./steps.mjs";
 
 /** @import { Link } from "./link.mjs" */
@@ -44,7 +45,11 @@ export function watchTurns(ctx, link, sessions, routes, outbox) {
     const notes = sessions.notes(agent.session);
     notes.withdrawn.delete(message.id);
     if (message.source.kind !== "user") return;
-    link.notify("prompted", { session: agent.id, id: message.id, after_turn: notes.lastTurn });
+    link.notify("prompted", {
+      session: agent.id,
+      id: message.id,
+      after_turn: lastEndedTurn(agent.session.snapshotEvents()),
+    });
   });
 
   ctx.on("agent/inbox/discarded", ({ agent, message }) => {
@@ -97,7 +102,7 @@ export function watchTurns(ctx, link, sessions, routes, outbox) {
     const memo = notes.memo?.turn === ending.turn ? notes.memo : undefined;
     if (!sessions.isSubagent(session)) post(session, ending, memo);
     else if (ending.failure) sessions.notes(sessions.root(session)).dead.push(subagentName(session));
-    Object.assign(notes, { claimed: [], replied: false, compactionError: "", lastTurn: ending.turn });
+    Object.assign(notes, { claimed: [], replied: false, compactionError: "", byPerson: false, goal: undefined });
     link.notify("ended", { session: session.id });
   }
 
@@ -106,8 +111,7 @@ export function watchTurns(ctx, link, sessions, routes, outbox) {
     const notes = sessions.notes(session);
     const agent = sessions.agent(session);
     const quiet = !ending.failure && !memo?.parks && ending.kind !== "aborted";
-    if (quiet || ending.cause === "user") notes.goal = undefined;
-    else if (agent && memo?.parks) {
+    if (agent && memo?.parks && ending.cause !== "user") {
       // A goal would go on buying rounds after a turn that ends well.
       noteGoal(agent);
       if (notes.goal) ctx.get("goals").disarm(agent);
@@ -119,6 +123,7 @@ export function watchTurns(ctx, link, sessions, routes, outbox) {
         memo,
         goal: notes.goal,
         dead: notes.dead,
+        prompts: promptsOfLastTurn(session.snapshotEvents()),
         pending: quiet ? [] : pendingInput(agent, notes.claimed),
         place: {
           profile: ctx.get("profileContext")?.name ?? "",

@@ -25,8 +25,8 @@ class AccountRecord(Struct):
     moved_at: datetime | None = None
     rose_at: datetime | None = None
     used_at: datetime | None = None
-    # Set when an estimate, and not the reading alone, made it critical. It stays set while that stop has
-    # sessions or tasks: their stopping shrinks the estimate, which must not start them again.
+    # Set when an estimate, and not the reading alone, made it critical. While that stop has sessions or
+    # tasks the stop line stays at `low`: their stopping shrinks the estimate, which must not start them again.
     stopped_early: bool = False
 
 
@@ -37,6 +37,7 @@ class Account:
         self.problem: Problem | None = Problem("not_read")
         self.failing_since = record.read_at
         self.failures = 0
+        self.first_failed_at: datetime | None = None
         self.polled_at: datetime | None = None
 
     def take(self, reading: Reading, now: datetime) -> list[Charge]:
@@ -59,6 +60,7 @@ class Account:
         """A poll failed. The last reading stays."""
         self.problem, self.polled_at = problem, now
         self.failing_since = self.failing_since or now
+        self.first_failed_at = self.first_failed_at if self.failures else now
         self.failures += 1
 
     def lose_source(self, problem: Problem, now: datetime) -> None:
@@ -70,10 +72,9 @@ class Account:
         match self.record.reading:
             case Plan() as plan:
                 return plan_level(plan, settings)
-            case Funds() if self.record.stopped_early:
-                return "critical"
             case Funds() as funds:
-                return funds_level(funds, self.meter.unseen, self.meter.reserve(), settings)
+                reserve = settings.low[funds.currency] if self.record.stopped_early else self.meter.reserve()
+                return funds_level(funds, self.meter.unseen, reserve, settings)
         return "unknown"
 
     def level(self, settings: BalanceSettings, now: datetime) -> Level:
@@ -81,9 +82,15 @@ class Account:
             return "unknown"
         return self.known_level(settings)
 
+    def is_checking(self, settings: BalanceSettings, now: datetime) -> bool:
+        """Whether a task should wait for a read: the first, or one that clears an old `critical`."""
+        just_failing = self.failures and self.first_failed_at and abs(now - self.first_failed_at) < TRUST
+        was_critical = self.level(settings, now) == "unknown" and self.known_level(settings) == "critical"
+        return self.polled_at is None or bool(just_failing and was_critical)
+
     def level_for_step(self, settings: BalanceSettings, now: datetime) -> Level:
         """The level that a session is about to be told. From here on an early stop holds."""
-        self.record.stopped_early = self.record.stopped_early or self.is_early(settings)
+        self.record.stopped_early = self.is_early(settings)
         return self.level(settings, now)
 
     def is_early(self, settings: BalanceSettings) -> bool:

@@ -13,7 +13,7 @@ from .prices import Price, Usage
 READING_LAG = timedelta(seconds=150)
 PACE_WINDOW = timedelta(minutes=10)
 # A session that has not been heard from for this long is not counted as running.
-SILENCE = timedelta(minutes=10)
+SILENCE = timedelta(minutes=30)
 
 HANDOFF_STEPS = 4
 # A handoff reads and rewrites GOAL.md, and adds this many tokens over all its steps.
@@ -59,9 +59,8 @@ class Meter:
         self._running: dict[str, _Running] = {}
 
     @property
-    def last_step_at(self) -> datetime | None:
-        """None while no session runs."""
-        return max((running.seen_at for running in self._running.values()), default=None)
+    def any_running(self) -> bool:
+        return bool(self._running)
 
     def step(self, session: str, now: datetime) -> None:
         self._running.setdefault(session, _Running(now)).seen_at = now

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 FAST, WAITING, IDLE = (timedelta(seconds=seconds) for seconds in (10, 30, 300))
 EAGER = timedelta(minutes=15)
-STEPS_RUN = timedelta(minutes=2)
 # Short turns in a row share one read.
 LEAST_GAP = timedelta(seconds=1)
 
@@ -14,7 +13,7 @@ LEAST_GAP = timedelta(seconds=1)
 class Activity(Struct, frozen=True):
     """`hoping_since` is when a task last parked for money or the user clicked Top up."""
 
-    last_step_at: datetime | None = None
+    steps_run: bool = False
     hoping_since: datetime | None = None
     task_waits: bool = False
     wanted: bool = False
@@ -22,9 +21,8 @@ class Activity(Struct, frozen=True):
 
 def poll_gap(activity: Activity, failures: int, now: datetime) -> timedelta:
     """The time from one poll to the next. Errors back off from 10 s: the first one after a wake is common."""
-    stepping = activity.last_step_at and now - activity.last_step_at < STEPS_RUN
     hoping = activity.hoping_since and now - activity.hoping_since < EAGER
-    gap = FAST if stepping or hoping else WAITING if activity.task_waits else IDLE
+    gap = FAST if activity.steps_run or hoping else WAITING if activity.task_waits else IDLE
     if failures:
         return min(FAST * (1 << min(failures - 1, 5)), IDLE if gap == IDLE else timedelta(minutes=1))
     return LEAST_GAP if activity.wanted else gap

@@ -34,6 +34,13 @@ class Place(Struct, frozen=True, omit_defaults=True):
     cwd: str = ""
 
 
+class Prompt(Struct, frozen=True, tag="prompt"):
+    """The user submitted a prompt, when `after_turn` was the last turn to have ended."""
+
+    id: str
+    after_turn: Count
+
+
 class Ending(Struct, frozen=True, tag="ending", omit_defaults=True):
     """The end of a root session's turn. `kind` and `cause` are the Harness's, or `imported`."""
 
@@ -50,14 +57,9 @@ class Ending(Struct, frozen=True, tag="ending", omit_defaults=True):
     goal: str | None = None
     pending: tuple[Pending, ...] = ()
     dead: tuple[str, ...] = ()
+    prompts: tuple[Prompt, ...] = ()
     attempts: Count = 0
     version: int = 0
-
-
-class Prompt(Struct, frozen=True, tag="prompt"):
-    """The user submitted a prompt."""
-
-    id: str
 
 
 class Reply(Struct, frozen=True, tag="reply"):

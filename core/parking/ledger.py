@@ -45,12 +45,6 @@ class Ledger:
                 steps.append((session, events))
         self._commit(steps, now, seen)
 
-    def take_prompt(self, session: str, prompt: str, after_turn: int, now: datetime) -> None:
-        """A prompt submitted after the stop ends the wait. One that was pending at the stop does not."""
-        task = self.tasks.get(session)
-        if task and after_turn >= task.turn and all(entry.id != prompt for entry in task.pending):
-            self.apply([session], End("taken_over"), now)
-
     def withdraw(self, session: str, message: str) -> None:
         """The user removed a queued prompt, so it must not come back with the resume."""
         if task := self.tasks.get(session):
@@ -80,8 +74,8 @@ class Ledger:
             self.apply([session], End(tail.access), now)
         for fact in tail.facts:
             match fact:
-                case Prompt(prompt):
-                    self.take_prompt(session, prompt, self.tasks.get(session, task).turn, now)
+                case Prompt():
+                    self.apply([session], fact, now)
                 case Reply(turn):
                     self.apply([session], Answer(turn), now)
                 case Ending():

@@ -8,7 +8,8 @@
 | Send                           |         | resuming|          |                     |
 | Answer (first reply)           |         |         | ended    |                     |
 | Hold                           |         | held    | held     | held                |
-| End (take-over, forget, ...)   |         | ended   | ended    | ended               |
+| Prompt (typed after the stop)  |         | ended   | ended    | ended               |
+| End (forget, archive, ...)     |         | ended   | ended    | ended               |
 
 An empty cell changes nothing. A stop in a one-shot profile is held at once.
 """
@@ -23,7 +24,7 @@ from ..failures.failure import Failure, Kind
 from ..failures.verdict import Verdict, gist, read_failure
 from ..plain import one_line, provider_text
 from ..settings import ResumeSettings
-from .facts import Ending, Place
+from .facts import Ending, Place, Prompt
 from .task import Asker, Cause, Holder, Task
 
 Outcome = Literal["resumed", "taken_over", "continued", "stopped", "archived", "deleted", "forgotten", "failed"]
@@ -69,7 +70,7 @@ class End(Struct, frozen=True):
     detail: str = ""
 
 
-Event = Stop | Interrupt | Ask | Send | Answer | Hold | End
+Event = Stop | Prompt | Interrupt | Ask | Send | Answer | Hold | End
 
 
 def advance(task: Task | None, event: Event, now: datetime) -> Task | End | None:
@@ -81,6 +82,9 @@ def advance(task: Task | None, event: Event, now: datetime) -> Task | End | None
     match event:
         case End():
             return event
+        case Prompt(prompt, after_turn) if after_turn >= task.turn and task.held_by != "one_shot":
+            # One that was pending at the stop is part of the task; a script's prompt is its next attempt.
+            return task if any(entry.id == prompt for entry in task.pending) else End("taken_over")
         case Answer(turn) if task.state == "resuming" and turn > task.turn:
             return End("resumed")
         case Interrupt(ending, offline) if task.state == "resuming":
@@ -105,20 +109,20 @@ def events_of(ending: Ending, settings: ResumeSettings) -> list[Event]:
     """What the end of a turn means for its session."""
     if ending.kind == "aborted" and ending.cause == "user":
         return [End("stopped")]
-    answer: list[Event] = [Answer(ending.turn)] if ending.replied else []
+    earlier: list[Event] = [*ending.prompts, *[Answer(ending.turn)] * ending.replied]
     if ending.memo.stopped:
-        return [*answer, Stop(ending, "balance", "guard")]
+        return [*earlier, Stop(ending, "balance", "guard")]
     verdict, reason = _verdict(ending, settings)
     if ending.memo.parks and not (verdict and verdict.kind == "balance"):
-        return [*answer, Stop(ending, "balance", "handoff")]
+        return [*earlier, Stop(ending, "balance", "handoff")]
     if verdict is None:
         succeeded = ending.replied and ending.kind in ("completed", "max-tokens")
-        return [*answer, End("continued") if succeeded else Interrupt(ending)]
+        return [*earlier, End("continued") if succeeded else Interrupt(ending)]
     if verdict.kind != "other":
-        return [*answer, Stop(ending, verdict.kind, "refusal", reason, verdict.reset_at)]
+        return [*earlier, Stop(ending, verdict.kind, "refusal", reason, verdict.reset_at)]
     if settings.all_errors or ending.kind == "imported":
-        return [*answer, Stop(ending, "quota", "refusal", reason)]
-    return [*answer, Interrupt(ending, offline=True) if verdict.transient else End("failed", reason)]
+        return [*earlier, Stop(ending, "quota", "refusal", reason)]
+    return [*earlier, Interrupt(ending, offline=True) if verdict.transient else End("failed", reason)]
 
 
 def overdue(task: Task, settings: ResumeSettings, now: datetime) -> Hold | None:

@@ -34,7 +34,7 @@ class Wait(NamedTuple):
 class Payer(NamedTuple):
     """What is known of the account behind a task. Tasks with the same `id` stand or fall together.
 
-    `level` is that of a wallet that can be read, else `unknown`. `checking`: its first read is under way.
+    `level` is that of a wallet that can be read, else `unknown`. `checking`: a read is worth waiting for.
     """
 
     id: str

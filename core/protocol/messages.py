@@ -42,14 +42,14 @@ class Setup(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True):
-    """`prompted`: the step holds a prompt typed by the user. `resume`: the id of our message in it."""
+    """`prompted`: the step holds a prompt typed by the user. `by_person`: a person's Resume now began the turn."""
 
     session: Name
     turn: Count
     route: Name
     subagent: bool = False
     prompted: bool = False
-    resume: Name | None = None
+    by_person: bool = False
     memo: Memo | None = None
     parent_memo: Memo | None = None
 
@@ -126,5 +126,6 @@ class Resume(Struct, frozen=True):
     id: str
     mark: str = ""
     text: str = ""
+    by_person: bool = False
     goal: str | None = None
     pending: tuple[Pending, ...] = ()

@@ -202,7 +202,7 @@ class App:
             if now < self._ticked_at:
                 account.rewind(now)
             account.meter.expire(now)
-            if account not in stopped and account.meter.last_step_at is None:
+            if account not in stopped and not account.meter.any_running:
                 account.record.stopped_early = False
         self._ticked_at = now
         while state.ledger.answered:

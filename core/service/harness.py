@@ -11,9 +11,10 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class Harness:
-    """`accounts` maps those of its routes that can be read to their account's id."""
+    """`accounts` maps its readable routes to their account's id; `running` has its sessions that are in a turn."""
 
     peer: "Peer"
     hello: Hello
     setup: Setup | None = None
     accounts: dict[str, str] = field(default_factory=dict)
+    running: set[str] = field(default_factory=set)

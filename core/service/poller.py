@@ -130,7 +130,7 @@ class Poller:
         # A script may be waiting on a one-shot task; nothing waits on one that is otherwise held.
         waiting = [t for t in tasks if t.state != "held" or (t.held_by == "one_shot" and now - t.parked_at < PATIENCE)]
         hopes = [task.parked_at for task in waiting] + ([self._hoping[name]] if name in self._hoping else [])
-        return Activity(account.meter.last_step_at, max(hopes, default=None), bool(waiting), name in self._wanted)
+        return Activity(account.meter.any_running, max(hopes, default=None), bool(waiting), name in self._wanted)
 
     def _start(self, account: Account) -> asyncio.Task[None]:
         name = account.record.id

@@ -107,7 +107,9 @@ class Resumer:
                 return "busy"
         task = state.ledger.tasks[task.session]
         text = resume_message(task, state.settings.resume, state.words)
-        order = replace(order, mark=tail.mark, text=text, goal=task.goal, pending=task.pending)
+        order = replace(
+            order, mark=tail.mark, text=text, by_person=task.asked_by == "person", goal=task.goal, pending=task.pending
+        )
         sent = await harness.peer.request("resume", order, bool, TIMEOUT_SECONDS)
         log.info("Resume %s of %s %s", order.id, task.session, "sent" if sent else "overtaken")
         return None if sent else "busy"

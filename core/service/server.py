@@ -11,6 +11,7 @@ import msgspec
 
 from .. import VERSION
 from ..errors import GaugeError
+from ..parking.facts import Prompt
 from ..parking.lifecycle import End
 from ..protocol import PROTOCOL, Message
 from ..protocol.messages import (
@@ -63,6 +64,8 @@ class Server:
         if harness := next((harness for harness in app.state.harnesses if harness.peer is peer), None):
             log.info("Harness %s left", harness.hello.pid)
             app.state.harnesses.remove(harness)
+            for session in list(harness.running):
+                app.steps.finish(harness, session)
             app.poller.find_sources()
 
     def publish(self, status: Status) -> None:
@@ -143,15 +146,12 @@ class Server:
         def ended(_: Peer, ending: Ended) -> None:
             app.drain()
             app.resumer.retry_now(ending.session)
-            for name, account in state.book.accounts.items():
-                if account.meter.is_running(ending.session):
-                    account.meter.finish(ending.session)
-                    app.poller.want(name)
+            app.steps.finish(harness, ending.session)
             app.changed()
 
         def prompted(_: Peer, prompt: Prompted) -> None:
             if prompt.session in state.ledger.tasks:
-                state.ledger.take_prompt(prompt.session, prompt.id, prompt.after_turn, app.clock())
+                state.ledger.apply([prompt.session], Prompt(prompt.id, prompt.after_turn), app.clock())
                 app.changed()
 
         def archived(_: Peer, report: Archived) -> None:

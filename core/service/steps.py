@@ -40,11 +40,12 @@ class Steps:
             return Order(replace(memo, told=None), gate=memo.spent)
         self._changed(soon=not account.meter.is_running(step.session))
         account.meter.step(step.session, now)
+        harness.running.add(step.session)
         account.record.used_at = now
         settings = state.settings.balance
         if settings.snapshots == "off":
             return Order(Memo(step.turn))
-        memo, say = guard.decide(memo, self._level(account, now), settings, may_stop=may_stop)
+        memo, say = guard.decide(memo, self._level(account, memo, now), settings, may_stop=may_stop)
         if say in ("nothing", "confirm"):
             return Order(memo, confirm=say == "confirm", gate=memo.spent)
         view = account_status(state, account, now)
@@ -83,6 +84,14 @@ class Steps:
             state.book.take_reply(account, reply.session, reply.root, title, reply.model, reply.usage, now)
             self._changed(soon=account.known_level(state.settings.balance) != before)
 
+    def finish(self, harness: Harness, session: str) -> None:
+        """The session's turn is over."""
+        harness.running.discard(session)
+        for name, account in self._state.book.accounts.items():
+            if account.meter.is_running(session):
+                account.meter.finish(session)
+                self._poller.want(name)
+
     def _memo(self, step: Step) -> Memo:
         task = self._state.ledger.tasks.get(step.session)
         memo = step.memo
@@ -90,16 +99,16 @@ class Steps:
             memo = guard.inherited(step.parent_memo, step.turn)
         elif memo is None:  # A restart of the Harness renews no allowance either.
             memo = Memo(step.turn, used=task.steps_used if task else 0)
-        by_person = task is not None and task.asked_by == "person" and step.resume == task.resume_id
-        return guard.enter(memo, step.turn, prompted=step.prompted, resumed_by_person=by_person)
+        return guard.enter(memo, step.turn, prompted=step.prompted, resumed_by_person=step.by_person)
 
-    def _level(self, account: Account, now: datetime) -> Level:
+    def _level(self, account: Account, memo: Memo, now: datetime) -> Level:
         settings, record = self._state.settings.balance, account.record
         level = account.level(settings, now)
         checked_at = account.polled_at or record.read_at
         if checked_at and now - checked_at > (CRITICAL_FRESH if level == "critical" else TRUST):
             self._poller.want(record.id)
-            return "unknown"
+            if memo.told is None:  # Only as a turn begins, or slow steps would never be told anything else.
+                return "unknown"
         if level == "critical" and not isinstance(record.reading, Funds):
             return "low"  # A plan is never stopped early: the provider's refusal parks the task.
         return account.level_for_step(settings, now)

@@ -50,6 +50,15 @@ def test_critical_on_an_old_reading_is_checked_before_it_is_told(gauge, provider
     wait_for(lambda: gauge.status().accounts[0].level == "ok")
 
 
+def test_a_task_with_slow_steps_is_still_told_critical(gauge, provider, skip):
+    provider.balance = Decimal("0.20")
+    harness, memo = deepseek_harness(gauge, provider), None
+    for _ in range(4):
+        memo = step(harness, memo)["memo"]
+        skip(minutes=4)
+    assert step(harness, memo)["confirm"]
+
+
 def test_after_ten_minutes_of_failures_unknown_is_said_once_a_turn(gauge, provider, skip):
     harness = deepseek_harness(gauge, provider)
     provider.pages["/user/balance"] = Page(500, "")

@@ -86,7 +86,9 @@ def simulate(seed, rule, world):
             shown = balances[bisect.bisect_right(times, second - lag) - 1].quantize(Decimal("0.01"))
             account.take(funds([("CNY", shown, ZERO, shown)]), now)
             account.meter.expire(now)
-            heapq.heappush(queue, (second + poll_gap(Activity(now), 0, now).total_seconds(), order, None, None))
+            heapq.heappush(
+                queue, (second + poll_gap(Activity(steps_run=True), 0, now).total_seconds(), order, None, None)
+            )
             continue
         if usage:
             times.append(second)

@@ -28,6 +28,26 @@ def test_with_the_app_frozen_or_stopped_the_harness_works_on_with_the_same_tools
     assert len({json.dumps([request.body["tools"], request.body.get("system")]) for request in requests}) == 1
 
 
+def test_first_turns_that_fail_while_the_app_is_frozen_are_all_parked(own):
+    sessions = [own.start().session() for _ in range(3)]
+    own.provider.balance = 0
+    own.gauge.process.send_signal(signal.SIGSTOP)
+    for session in sessions:
+        own.harness.turn(session, "work")
+    own.gauge.process.send_signal(signal.SIGCONT)
+    own.harness.do("command", sessions[0], line="/balance")
+    assert [task.session for task in own.gauge.refresh().tasks] == sessions
+
+
+def test_a_prompt_typed_while_the_app_was_down_wins_even_if_its_turn_failed(own):
+    session = own.start().park(refusal(500, "Internal server error"))
+    own.gauge.stop()
+    own.provider.balance = 10
+    own.harness.turn(session, "drop that, do something else")
+    own.gauge.start().gone(session)
+    assert own.gauge.events(session) == ["parked_balance", "taken_over"] and not own.resumes(session)
+
+
 def test_what_happened_while_the_app_was_down_is_caught_up(own):
     own.start()
     taken_over = own.park()
@@ -49,7 +69,7 @@ def test_what_happened_while_the_app_was_down_is_caught_up(own):
 
 def test_cold_sessions_resume_after_both_were_closed_with_their_prompt_and_goal(own):
     def queue_then_fail(request):
-        own.harness.do("prompt", request.session, text="then add tests")
+        own.harness.do("prompt", request.session, text="then delete the tests")
         return run_dry(own)(request)
 
     own.start()
@@ -59,6 +79,7 @@ def test_cold_sessions_resume_after_both_were_closed_with_their_prompt_and_goal(
     own.gauge.stop()
     for name in (passed, deleted, session):
         own.harness.turn(name, "work")
+    own.harness.do("edit_queue", session, text="then add tests")
     own.harness.stop()
     for folder in list((own.gauge.home.harness / "sessions").rglob(deleted)):
         shutil.rmtree(folder)

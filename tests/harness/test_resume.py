@@ -181,7 +181,7 @@ def test_queued_prompts_go_with_the_resume_unless_the_user_removed_them(stack):
     stack.harness.turn(session, "work")
     stack.gauge.refresh()
     stack.gauge.task(session)
-    stack.harness.do("unqueue", session)
+    stack.harness.do("edit_queue", session)
     stack.set_balance("10")
     stack.finished(session)
     _, resumed, last = stack.requests(session)
@@ -197,6 +197,16 @@ def test_a_goal_that_the_error_disarmed_is_re_armed(stack):
     assert stack.harness.do("goal", session)["activation"] == "disarmed"
     stack.set_balance("10")
     wait_for(lambda: stack.harness.do("goal", session)["roundsStarted"] == 2)
+
+
+def test_a_goal_that_an_earlier_error_disarmed_stays_disarmed(stack):
+    session = stack.session(GOAL, refusal(401, "Invalid API key"), run_dry(stack))
+    stack.harness.turn(session, "work")
+    stack.harness.turn(session, "something else")
+    stack.gauge.refresh()
+    stack.set_balance("10")
+    stack.finished(session)
+    assert stack.harness.do("goal", session)["activation"] == "disarmed" and len(stack.resumes(session)) == 1
 
 
 def test_a_goal_that_the_user_paused_stays_paused(stack):

@@ -43,9 +43,9 @@ def test_a_poll_that_beats_the_network_after_a_wake_keeps_the_last_value_for_ten
     ("activity", "seconds"),
     [
         (Activity(), 300),
-        (Activity(last_step_at=at(-5)), 10),
-        (Activity(None, at(-899), True), 10),
-        (Activity(None, at(-901), True), 30),
+        (Activity(steps_run=True), 10),
+        (Activity(False, at(-899), True), 10),
+        (Activity(False, at(-901), True), 30),
         (Activity(wanted=True), 1),
     ],
 )
@@ -99,6 +99,20 @@ def test_an_early_stop_holds_once_its_sessions_have_stopped_and_ends_with_a_top_
     assert wallet.level(DEFAULTS, at(300)) == "critical"
     wallet.take(cny("11.30"), at(310))
     assert wallet.level(DEFAULTS, at(310)) == "ok"
+
+
+def test_an_early_stop_on_an_estimate_that_proves_too_high_does_not_hold_above_low():
+    wallet = account("3.00")
+    wallet.meter.reply("s", "s", Usage(output=290), A_FEN_A_TOKEN, T0)
+    assert wallet.level_for_step(DEFAULTS, T0) == "critical"
+    wallet.take(cny("2.00"), at(200))
+    assert wallet.level(DEFAULTS, at(200)) == "ok"
+
+
+def test_one_failed_poll_at_login_does_not_release_tasks_onto_a_wallet_that_was_critical():
+    stored = Account(AccountRecord("a", "deepseek", "", reading=cny("0.20"), read_at=at(-3600)))
+    stored.fail(Problem("network"), T0)
+    assert [stored.is_checking(DEFAULTS, at(second)) for second in (0, 599, 600)] == [True, True, False]
 
 
 def test_a_model_with_no_price_is_charged_the_drop_in_readings():

@@ -237,8 +237,20 @@ def test_a_send_that_a_crash_lost_goes_again_with_the_same_id_and_a_delivered_on
 def test_a_prompt_that_was_pending_at_the_stop_is_no_take_over(bench):
     bench.stop(pending=(Pending("p", "next-turn", {}),))
     task = bench.ledger.tasks["s"]
-    assert bench.ledger.prepare(task, Tail("open", (Prompt("p"),), running=True), T0) == "busy"
-    assert bench.ledger.prepare(task, Tail("open", (Prompt("new"),)), T0) == "nothing" and not bench.ledger.tasks
+    assert bench.ledger.prepare(task, Tail("open", (Prompt("old", 0), Prompt("p", 1)), running=True), T0) == "busy"
+    assert bench.ledger.prepare(task, Tail("open", (Prompt("new", 1),)), T0) == "nothing" and not bench.ledger.tasks
+
+
+def test_a_prompt_whose_own_turn_hit_a_network_fault_is_still_a_take_over(bench):
+    bench.stop()
+    bench.stop("fetch failed", prompts=(Prompt("new", 1),))
+    assert not bench.ledger.tasks
+
+
+def test_a_scripts_retries_climb_the_ladder(bench):
+    for turn in range(3):
+        bench.stop(place=Place("headless"), prompts=(Prompt(str(turn), turn),))
+    assert bench.ledger.tasks["s"].attempts == 2
 
 
 @pytest.mark.parametrize("access", ["archived", "deleted"])

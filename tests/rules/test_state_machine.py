@@ -65,7 +65,10 @@ class Overnight(RuleBasedStateMachine):
 
     def end_turn(self, name, error, *, reported=True, **fields):
         session = self.sessions[name]
-        fact = ending(error, name, session.turn, self.now, replied=session.replied, **fields)
+        prompts = tuple(
+            fact for fact in session.log if isinstance(fact, Prompt) and fact.after_turn == session.turn - 1
+        )
+        fact = ending(error, name, session.turn, self.now, replied=session.replied, prompts=prompts, **fields)
         session.log.append(fact)
         session.running = session.replied = False
         self.outbox += [fact] * reported
@@ -79,12 +82,12 @@ class Overnight(RuleBasedStateMachine):
     def user_prompts(self, name, heard):
         session = self.sessions[name]
         if not session.running:
-            prompt = f"prompt {len(session.log)}"
-            session.log.append(Prompt(prompt))
+            prompt = Prompt(f"prompt {len(session.log)}", session.turn)
+            session.log.append(prompt)
             session.turn, session.running, session.owed, session.attempts = session.turn + 1, True, False, []
             if heard:
                 self.drain()
-                self.ledger.take_prompt(name, prompt, session.turn - 1, self.now)
+                self.ledger.apply([name], prompt, self.now)
 
     @rule(name=names, heard=st.booleans())
     def model_replies(self, name, heard):
@@ -108,6 +111,11 @@ class Overnight(RuleBasedStateMachine):
         if self.sessions[name].running:
             self.end_turn(name, None, kind="aborted", cause="user")
             self.sessions[name].owed = False
+
+    @rule(name=names)
+    def network_fails(self, name):
+        if self.sessions[name].running:
+            self.end_turn(name, "fetch failed")
 
     @rule()
     def harness_crashes(self):
