@@ -1,10 +1,13 @@
 """The one error that reaches users."""
 
+from pathlib import Path
+
 
 class GaugeError(Exception):
     """A failure with a sentence for the user: `key` names it under `[error]` in the translations.
 
     `setting` is the dotted key of the setting at fault, so a form can put the sentence beside its field.
+    `place` is the file and line where that setting stands.
     """
 
     def __init__(self, key: str, /, setting: str = "", **details: object) -> None:
@@ -12,3 +15,4 @@ class GaugeError(Exception):
         self.key = key
         self.setting = setting
         self.details = details
+        self.place: tuple[Path, int] | None = None

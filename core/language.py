@@ -11,6 +11,7 @@ from typing import Any
 
 from .errors import GaugeError
 from .home import ASSETS
+from .plain import one_line
 
 
 class Words:
@@ -33,8 +34,12 @@ class Words:
 
     def error(self, error: GaugeError, *, beside_field: bool = False) -> str:
         sentence = self(f"error.{error.key}", **error.details)
-        if error.setting and not beside_field:
-            return self("error.in_setting", setting=error.setting, sentence=sentence)
+        if beside_field:
+            return sentence
+        if error.setting:
+            sentence = self("common.labelled", label=one_line(error.setting, 60), text=sentence)
+        if error.place:
+            sentence = self("error.in_file", path=error.place[0], line=error.place[1], sentence=sentence)
         return sentence
 
     def clock(self, moment: datetime, now: datetime) -> str:

@@ -93,6 +93,12 @@ class Store:
             _version(db, path)
             yield cls(db, path)
 
+    def in_memory(self) -> "Store":
+        """A copy that can be changed without touching the file."""
+        copy = sqlite3.connect(":memory:")
+        self.db.backup(copy)
+        return Store(copy, self.path)
+
     def close(self) -> None:
         self.db.close()
 

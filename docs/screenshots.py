@@ -115,4 +115,4 @@ if __name__ == "__main__":
         if sys.argv[1:]:
             take(target, code, ("overview", "settings", "key", "history"), ("light", "dark"))
         else:
-            take(target, code, ("overview", "history"), ("light",))
+            take(target, code, ("overview",), ("light",))

@@ -18,23 +18,25 @@ NAME = "dsh-gauge"
 
 
 class Entry(Protocol):
+    """There is one of each for the user. One that starts another home is neither counted nor removed."""
+
     def exists(self) -> bool: ...
 
     def set(self, wanted: bool) -> None: ...
 
 
 class _FileEntry:
-    def __init__(self, path: Path, content: bytes) -> None:
-        self._path, self._content = path, content
+    def __init__(self, path: Path, content: bytes, home_mark: bytes) -> None:
+        self._path, self._content, self._home_mark = path, content, home_mark
 
     def exists(self) -> bool:
-        return self._path.exists()
+        return self._path.exists() and self._home_mark in self._path.read_bytes()
 
     def set(self, wanted: bool) -> None:
         if wanted:
             write_if_changed(self._path, self._content)
-        else:
-            self._path.unlink(missing_ok=True)
+        elif self.exists():
+            self._path.unlink()
 
 
 if sys.platform == "win32":
@@ -43,30 +45,35 @@ if sys.platform == "win32":
     class _RegistryEntry:
         _RUN = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
-        def __init__(self, line: str) -> None:
-            self._line = line
+        def __init__(self, arguments: list[str]) -> None:
+            self._line, self._home_mark = map(subprocess.list2cmdline, (arguments, arguments[-2:]))
 
         def exists(self) -> bool:
             with suppress(FileNotFoundError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, self._RUN) as key:
-                return bool(winreg.QueryValueEx(key, NAME))
+                return str(winreg.QueryValueEx(key, NAME)[0]).endswith(self._home_mark)
             return False
 
         def set(self, wanted: bool) -> None:
             with suppress(FileNotFoundError), winreg.CreateKey(winreg.HKEY_CURRENT_USER, self._RUN) as key:
                 if wanted:
                     winreg.SetValueEx(key, NAME, 0, winreg.REG_SZ, self._line)
-                else:
+                elif self.exists():
                     winreg.DeleteValue(key, NAME)
 
 
 def login_entry(home: Home) -> Entry:
     if sys.platform == "win32":
-        return _RegistryEntry(subprocess.list2cmdline(command(home)))
+        return _RegistryEntry(command(home))
     if sys.platform == "darwin":
+        import html
         import plistlib
 
         agent = {"Label": NAME, "ProgramArguments": command(home), "RunAtLoad": True}
-        return _FileEntry(Path.home() / f"Library/LaunchAgents/{NAME}.plist", plistlib.dumps(agent))
+        return _FileEntry(
+            Path.home() / f"Library/LaunchAgents/{NAME}.plist",
+            plistlib.dumps(agent),
+            f">{html.escape(str(home.harness), quote=False)}<".encode(),
+        )
     return _desktop_entry(home, "XDG_CONFIG_HOME", ".config", "autostart")
 
 
@@ -78,16 +85,17 @@ def set_menu_entry(home: Home, wanted: bool) -> None:
 def _desktop_entry(home: Home, variable: str, default: str, folder: str) -> Entry:
     # The format escapes twice: once for the quoted argument, once for the value.
     quoted = ('"' + re.sub(r'["`$\\]', r"\\\g<0>", argument) + '"' for argument in command(home))
+    arguments = [argument.replace("\\", "\\\\").replace("%", "%%") for argument in quoted]
     fields = {
         "Type": "Application",
         "Name": NAME,
         "Comment": words_for("en")("common.purpose"),
         "Comment[zh_CN]": words_for("zh")("common.purpose"),
-        "Exec": " ".join(quoted).replace("\\", "\\\\").replace("%", "%%"),
+        "Exec": " ".join(arguments),
         "Icon": ASSETS / "icon.png",
         "Categories": "Utility;",
         "Terminal": "false",
     }
     text = "[Desktop Entry]\n" + "".join(f"{key}={value}\n" for key, value in fields.items())
     base = Path(os.environ.get(variable) or Path.home() / default)
-    return _FileEntry(base / folder / f"{NAME}.desktop", text.encode())
+    return _FileEntry(base / folder / f"{NAME}.desktop", text.encode(), arguments[-1].encode())

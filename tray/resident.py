@@ -125,7 +125,7 @@ class _Resident:
             elif name == "quit":
                 app.stop()
         except GaugeError as error:
-            # A task that has just ended is no fault. Anything else is a file that could not be written.
+            # A task that has just ended is no fault. Anything else is the store, which could not be written.
             if error.key != "no_task":
                 with app.state.storing(app.clock()):
                     raise

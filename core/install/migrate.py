@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -16,11 +17,13 @@ from ..errors import GaugeError
 from ..failures.failure import Failure
 from ..files import read_text
 from ..home import Home
+from ..language import Words
 from ..parking import outbox
 from ..parking.facts import Count, Ending, Name, Place
-from ..settings.file import change_settings
+from ..settings.file import change_settings, load_settings
 from .patch_file import PatchFile, Row
 from .rivals import BALANCE, OFF_MARK, RESUMER, SHARED_NAMES, profile_folders
+from .setup import change_setup, load_setup
 
 T = TypeVar("T")
 
@@ -67,9 +70,26 @@ class OldPlugin:
 
 @dataclass
 class Imported:
-    settings: int
-    tasks: int
-    plugins: list[str]
+    """`skipped` has what could not be read. It is still in the old plugin's own files."""
+
+    settings: list[str] = field(default_factory=list)
+    tasks: int = 0
+    plugins: list[str] = field(default_factory=list)
+    skipped: list[GaugeError] = field(default_factory=list)
+
+    def attempt(self, work: Callable[[], T]) -> T | None:
+        try:
+            return work()
+        except GaugeError as error:
+            self.skipped.append(error)
+            return None
+
+    def sentences(self, words: Words) -> list[str]:
+        if not (self.settings or self.plugins or self.skipped):
+            return [words("cli.nothing_to_import")]
+        said = [words("cli.imported", settings=", ".join(self.settings) or 0, tasks=self.tasks)]
+        said += [words("cli.skipped", cause=words.error(error)) for error in self.skipped]
+        return said + ([words("cli.switched_off", names=", ".join(self.plugins))] if self.plugins else [])
 
 
 def find(home: Home) -> list[OldPlugin]:
@@ -78,29 +98,34 @@ def find(home: Home) -> list[OldPlugin]:
 
 
 def import_all(home: Home) -> Imported:
-    """Everything is read and checked before anything is written. A plugin that is off is not imported again."""
-    plugins = find(home)
-    known = {plugin.name for plugin in _all(home)}
-    changes: dict[str, object] = {}
-    endings: list[Ending] = []
-    if BALANCE not in known or any(plugin.name == BALANCE for plugin in plugins):
-        changes |= _balance_settings(home.harness / BALANCE / "config.json")
+    """A plugin that is switched off is not imported again, so later changes to the settings stay."""
+    plugins, done = find(home), Imported()
+    patterns = list(load_settings(home.config).resume.patterns)
+    home.create()
+
+    def take(changes: dict[str, object]) -> None:
+        if changes and done.attempt(partial(change_settings, home.config, changes)) is not None:
+            done.settings += [key for key in changes if key not in done.settings]
+
+    # Its settings outlive the balance plugin itself, and then are taken once.
+    if any(plugin.name == BALANCE for plugin in plugins) or not load_setup(home).imported:
+        take(done.attempt(lambda: _balance_settings(home.harness / BALANCE / "config.json")) or {})
     for plugin in plugins:
         if plugin.name == RESUMER:
-            changes |= {
-                ours: plugin.config[key] for key, ours in _RESUME_KEYS.items() if plugin.config.get(key) is not None
-            }
-            endings += _tasks(plugin)
-    home.create()
-    if changes:
-        change_settings(home.config, changes)
-    for number, ending in enumerate(endings):
-        outbox.post(home.outbox, f"imported-{ending.at.timestamp():.0f}-{number}", ending)
-    for plugin in plugins:
+            for key, value in plugin.config.items():
+                if key == "quotaPatterns" and isinstance(value, list):
+                    value = patterns = patterns + [pattern for pattern in value if pattern not in patterns]
+                if key in _RESUME_KEYS and value is not None:
+                    take({_RESUME_KEYS[key]: value})
+            for ending in done.attempt(partial(_tasks, plugin)) or ():
+                done.tasks += 1
+                outbox.post(home.outbox, f"imported-{ending.at.timestamp():.0f}-{done.tasks}", ending)
         patch = PatchFile(plugin.patch)
         patch.append(f"{{id: {json.dumps(plugin.row_id)}, {OFF_MARK}}}")
         patch.save()
-    return Imported(len(changes), len(endings), sorted({plugin.name for plugin in plugins}))
+    done.plugins = sorted({plugin.name for plugin in plugins})
+    change_setup(home, imported=not done.skipped)
+    return done
 
 
 def undo(home: Home) -> int:
@@ -166,13 +191,17 @@ def _balance_settings(path: Path) -> dict[str, object]:
     return changes
 
 
-def _tasks(plugin: OldPlugin) -> Iterator[Ending]:
+def _tasks(plugin: OldPlugin) -> list[Ending]:
+    endings = []
     for task in _read_json(plugin.folder / "state.json", _ResumerState).parked:
         fields = dict(re.findall(r"\b(code|status)=(\w+)", task.reason.partition("message=")[0]))
         status = int(fields["status"]) if re.fullmatch(r"\d{3}", fields.get("status", "")) else None
         failure = Failure(task.reason.partition("message=")[2] or task.reason, fields.get("code", ""), status)
         at = datetime.fromtimestamp(task.parked_at / 1000, UTC)
         # They record no turn. Turn 0 makes the plugin read the session's tail from the time of the stop.
-        yield Ending(
-            task.session_id, 0, at, "imported", failure=failure, place=Place(plugin.profile), attempts=task.attempts
+        endings.append(
+            Ending(
+                task.session_id, 0, at, "imported", failure=failure, place=Place(plugin.profile), attempts=task.attempts
+            )
         )
+    return endings

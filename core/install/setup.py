@@ -10,6 +10,7 @@ from ..home import Home
 class Setup(Struct, frozen=True):
     plugin_wanted: bool = True
     welcomed: bool = False
+    imported: bool = False
     # The origins that have a key in the keyring, so that it is only asked when there is one.
     keys: tuple[str, ...] = ()
     keys_revision: int = 0

@@ -94,6 +94,8 @@ class Ledger:
         for task in self.tasks.values():
             times = ("since", "parked_at", "attempted_at", "sent_at", "failed_at")
             if ahead := {name: now for name in times if (at := getattr(task, name)) and at > now}:
+                if task.reset_at and "parked_at" in ahead:  # A stated delay is as long as it was.
+                    ahead["reset_at"] = now + (task.reset_at - task.parked_at)
                 rewound.append(replace(task, **ahead))
         self._replace(rewound)
         holds = ((task.session, overdue(task, self.settings, now)) for task in self.tasks.values())

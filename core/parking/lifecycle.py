@@ -190,7 +190,7 @@ def _park(task: Task | None, stop: Stop, now: datetime) -> Task:
         cause=stop.cause,
         reason=stop.reason,
         parked_at=at,
-        reset_at=stop.reset_at or (task.reset_at if same_wall else None),
+        reset_at=stop.reset_at - (ending.at - at) if stop.reset_at else (task.reset_at if same_wall else None),
         window_reset_at=task.window_reset_at if same_wall else None,
         cut_short=False,
         steps_used=ending.memo.used,

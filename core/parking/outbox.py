@@ -17,27 +17,37 @@ class _Versioned(msgspec.Struct):
     version: int = 0
 
 
-def drain(folder: Path, store: Callable[[list[Ending]], None], now: datetime) -> list[Path]:
-    """Hand all endings to `store`, and remove them once it has returned. Returns the files set aside."""
+def read(folder: Path) -> tuple[dict[Path, Ending], list[Path]]:
+    """The endings that wait, and the files that are damaged."""
     endings: dict[Path, Ending] = {}
     damaged = []
     for path in folder.glob("*.json"):
-        with suppress(OSError):  # The plugin replaced it, or a scanner has it open: it is read next time.
-            try:
-                if path.stat().st_size > MAX_ENTRY_BYTES:
-                    raise ValueError(path)
-                data = path.read_bytes()
-                # An entry from a newer plugin is left for the app that understands it.
-                if msgspec.json.decode(data, type=_Versioned).version <= OUTBOX_VERSION:
-                    endings[path] = msgspec.json.decode(data, type=Ending)
-            except (msgspec.DecodeError, ValueError, RecursionError):
-                damaged.append(set_aside(path, now))
+        try:
+            if path.stat().st_size > MAX_ENTRY_BYTES:
+                raise ValueError(path)
+            data = path.read_bytes()
+            # An entry from a newer plugin is left for the app that understands it.
+            if msgspec.json.decode(data, type=_Versioned).version <= OUTBOX_VERSION:
+                endings[path] = msgspec.json.decode(data, type=Ending)
+        except OSError:
+            continue  # The plugin withdrew it, or a scanner has it open: it is read next time.
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            damaged.append(path)
+    return endings, damaged
+
+
+def drain(folder: Path, store: Callable[[list[Ending]], None], now: datetime) -> list[Path]:
+    """Hand all endings to `store`, and remove them once it has returned. Returns the files set aside."""
+    endings, damaged = read(folder)
     if endings:
         store(list(endings.values()))
-    for path in endings:
-        with suppress(OSError):
-            path.unlink()
-    return damaged
+    aside = []
+    with suppress(OSError):  # What stays is seen again, and changes nothing.
+        for path in endings:
+            path.unlink(missing_ok=True)
+        for path in damaged:
+            aside.append(set_aside(path, now))
+    return aside
 
 
 def post(folder: Path, name: str, ending: Ending) -> None:

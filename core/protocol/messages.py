@@ -108,6 +108,10 @@ class Target(Struct, frozen=True):
     name: Name | None = None
 
 
+class Quit(Struct, frozen=True):
+    close_window: bool = False
+
+
 class Fetched(Struct, frozen=True):
     """The plugin's answer to `read`. `error` is a problem code."""
 

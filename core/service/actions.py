@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from datetime import datetime
+from difflib import get_close_matches
 from functools import partial
 
 from ..errors import GaugeError
@@ -54,7 +55,8 @@ class Actions:
             self._poller.hope(account)
 
     def set_auto_resume(self, enabled: bool) -> None:
-        change_settings(self._state.home.config, {"resume.enabled": enabled})
+        with self._state.reporting("config"):
+            change_settings(self._state.home.config, {"resume.enabled": enabled})
         self._changed()
 
     async def refresh(self, account: str | None) -> None:
@@ -73,6 +75,10 @@ class Actions:
             wait = own_time(latest, payer, partial(next_reset, hours=state.settings.resume.reset_hours))
             return wait.is_over(now) and payer.level != "critical"
         listed = state.listed_accounts()
+        # A route may be unknown to the app and still be right, but not one letter away from a known one.
+        known = {task.place.route for task in state.ledger.tasks.values()}.union(*listed.values())
+        if route and route not in known and (near := get_close_matches(route, known, 1, 0.92)):
+            raise GaugeError("misspelt_route", route=one_line(route, 60), near=near[0])
         names = [name for name, routes in listed.items() if route is None or route in routes]
         readable = [state.book.accounts[name] for name in names if name in state.readable]
         levels = [

@@ -12,6 +12,7 @@ from ..accounts.account import Account
 from ..accounts.levels import SEVERITY, stop_line
 from ..home import Home
 from ..money import ZERO, tidy
+from ..parking import outbox
 from ..parking.schedule import next_reset
 from ..parking.task import Task
 from ..parking.timing import MARGIN, Wait
@@ -48,10 +49,12 @@ def build_status(state: State, waits: dict[str, Wait], now: datetime) -> Status:
 
 
 def stored_status(home: Home, now: datetime) -> Status:
-    """What is on disk, for when the app is stopped."""
+    """What is on disk, the outbox included, for when the app is stopped."""
     with Store.reader(home.database) as store:
-        state = State(home, store)
+        endings = outbox.read(home.outbox)[0].values()
+        state = State(home, store.in_memory() if endings else store)
         state.load_files()
+        state.ledger.take_endings(endings, now)
         state.plugin_installed = home.plugin.exists()
         state.keyring_accounts = (store.meta("keyring") or "").split()
         for account in state.book.accounts.values():

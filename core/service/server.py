@@ -21,6 +21,7 @@ from ..protocol.messages import (
     Hello,
     Nothing,
     Prompted,
+    Quit,
     Replied,
     Setup,
     Step,
@@ -118,6 +119,11 @@ class Server:
             await actions.refresh(target.name)
             return app.current_status()
 
+        def stop(_: Peer, request: Quit) -> None:
+            for window in self._windows if request.close_window else ():
+                window.notify("close", {})
+            app.stop()
+
         def is_ready(_: Peer, target: Target) -> bool:
             app.drain()
             return actions.is_ready(target.name)
@@ -132,7 +138,7 @@ class Server:
             "is_ready": Method(Target, is_ready),
             "reload": Method(Nothing, lambda _, __: app.reload()),
             "show_window": Method(Target, lambda _, target: self.show_window(target.name)),
-            "quit": Method(Nothing, lambda _, __: app.stop()),
+            "quit": Method(Quit, stop),
         }
 
     def _harness_methods(self, harness: Harness) -> dict[str, Method]:

@@ -27,6 +27,8 @@ from .harness import Harness
 STORE_FAULT_SHOWN = timedelta(seconds=45)
 
 log = logging.getLogger(__name__)
+# With the app stopped there is no log, and problems are in the status.
+log.addHandler(logging.NullHandler())
 
 
 class State:

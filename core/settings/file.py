@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, cast
@@ -11,9 +12,10 @@ from ..errors import GaugeError
 from ..files import read_text, write_atomic
 from ..money import Currency, linked
 from . import Settings
-from .schema import LEVELS, Key, from_table, key_named, read_value
+from .schema import LEVELS, Key, as_table, flatten, from_table, key_named, read_value
 
 MAX_KEY_DEPTH = 32
+LINK = ("balance", "link_currencies")
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
@@ -31,40 +33,69 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
 
 
 def load_settings(path: Path) -> Settings:
-    return from_table(parse_toml(read_text(path), path))
+    text = read_text(path)
+    document = parse_toml(text, path)
+    try:
+        return from_table(document)
+    except GaugeError as error:
+        error.place = path, _line_of(error.setting, text)
+        raise
+
+
+def written_values(path: Path) -> dict[str, Any]:
+    """What the file says, by dotted key and unchecked; nothing if it cannot be parsed."""
+    try:
+        return flatten(parse_toml(read_text(path), path))
+    except GaugeError:
+        return {}
 
 
 def language_setting(path: Path) -> str:
     """The language alone, so that a mistake elsewhere in the file is reported in it."""
     try:
-        return str(read_value(("language",), parse_toml(read_text(path), path).get("language", "auto")))
+        return str(read_value(("language",), written_values(path).get("language", "auto")))
     except GaugeError:
         return "auto"
 
 
 def change_settings(path: Path, changes: Mapping[str, object]) -> Settings:
-    """Set dotted keys, all or none. `None` removes a route. A bad value in the file can be mended this way."""
+    """Set dotted keys, all or none; `None` removes a route.
+
+    A file with a bad value takes only a change that mends it. If it holds another, that one is raised next.
+    """
     import tomlkit
 
     text = read_text(path)
     before = parse_toml(text, path)
+    keyed = _read_all(changes)
+    try:
+        in_force, mends = as_table(from_table(before)), False
+    except GaugeError as error:
+        in_force, mends = {}, error.setting in {".".join(key) for key in keyed}
+        if not mends and error.key != "order":
+            load_settings(path)
     document = tomlkit.parse(text.replace("\r\n", "\n"))
-    for key, value in _with_linked(_read_all(changes), before).items():
-        table: Any = document
-        if value is None:
-            table.get("routes", {}).pop(key[1], None)
-            continue
-        for depth, section in enumerate(key[:-1]):
-            if not isinstance(table.get(section), dict):
-                is_inline = isinstance(table, tomlkit.items.InlineTable) or (depth == 1 and key[0] == "balance")
-                table[section] = tomlkit.inline_table() if is_inline else tomlkit.table(section == "routes")
-            table = table[section]
-        name = next((name for name in table if name.lower() == key[-1].lower()), key[-1])
-        table[name] = float(value) if isinstance(value, Decimal) else list(value) if isinstance(value, tuple) else value
+    for key, value in _with_currencies(keyed, flatten(before), in_force).items():
+        _put(document, key, value)
     edited = tomlkit.dumps(document)
-    settings = from_table(parse_toml(edited, path))
+    try:
+        from_table(parse_toml(edited, path))
+    except GaugeError as error:
+        if not mends or error.key in ("order", "file_syntax"):
+            raise
     write_atomic(path, (edited.replace("\n", "\r\n") if "\r\n" in text else edited).encode())
-    return settings
+    return load_settings(path)
+
+
+def _line_of(setting: str, text: str) -> int:
+    """Follows a dotted key down through the text. For a key that the file leaves out, as far as it gets."""
+    at = 0
+    for name in setting.split("."):
+        if found := re.compile(rf"(?im)^[^#\n]*?(?<!\w)({re.escape(name)})[\"' \t]*[=.\]]").search(
+            text, text.rfind("\n", 0, at) + 1
+        ):
+            at = found.start(1)
+    return text.count("\n", 0, at) + 1
 
 
 def _read_all(changes: Mapping[str, object]) -> dict[Key, object]:
@@ -75,14 +106,36 @@ def _read_all(changes: Mapping[str, object]) -> dict[Key, object]:
     }
 
 
-def _with_linked(changes: dict[Key, object], before: Mapping[str, Any]) -> dict[Key, object]:
-    link = ("balance", "link_currencies")
-    balance = before.get("balance")
-    stored = balance.get(link[1], True) if isinstance(balance, dict) else True
-    converted: dict[Key, object] = {}
-    if read_value(link, changes.get(link, stored)):
+def _with_currencies(
+    changes: dict[Key, object], written: dict[str, Any], in_force: dict[str, Any]
+) -> dict[Key, object]:
+    """Linked, a changed threshold brings the other currencies. Unlinking writes out those that were implied."""
+    others: dict[Key, object] = {}
+    if read_value(LINK, changes.get(LINK, written.get(".".join(LINK), True))):
         for key, value in changes.items():
             if key[0] == "balance" and key[1] in LEVELS:
                 amounts = linked(cast(Decimal, value), cast(Currency, key[2]))
-                converted |= {(*key[:2], code): amount for code, amount in amounts.items()}
-    return converted | changes
+                others |= {(*key[:2], code): amount for code, amount in amounts.items()}
+    elif LINK in changes:
+        given = tuple(f"balance.{level}." for level in LEVELS if any(f"balance.{level}." in name for name in written))
+        others = {key_named(name): amount for name, amount in in_force.items() if name.startswith(given)}
+    return others | changes
+
+
+def _put(table: Any, key: Key, value: object) -> None:
+    import tomlkit
+
+    if value is None:
+        with suppress(KeyError):
+            routes = table["routes"]
+            del routes[key[1]]["provider"]
+            if "#" not in tomlkit.dumps({"route": routes[key[1]]}):  # A table owns the comments that follow it.
+                del routes[key[1]]
+        return
+    for depth, section in enumerate(key[:-1]):
+        if not isinstance(table.get(section), dict):
+            is_inline = isinstance(table, tomlkit.items.InlineTable) or (depth == 1 and key[0] == "balance")
+            table[section] = tomlkit.inline_table() if is_inline else tomlkit.table(section == "routes")
+        table = table[section]
+    name = next((name for name in table if name.lower() == key[-1].lower()), key[-1])
+    table[name] = float(value) if isinstance(value, Decimal) else list(value) if isinstance(value, tuple) else value

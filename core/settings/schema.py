@@ -9,7 +9,6 @@ import msgspec
 
 from ..errors import GaugeError
 from ..money import CURRENCIES, linked, show
-from ..plain import one_line
 from . import Settings, values
 
 Key = tuple[str, ...]
@@ -42,8 +41,9 @@ def key_named(name: str) -> Key:
         return tuple(known.split("."))
     from difflib import get_close_matches
 
-    near = get_close_matches(name[:80], _READERS, 1, 0)[0]
-    raise GaugeError("unknown_setting", name=one_line(name, 60), near=near)
+    if near := get_close_matches(name[:80], _READERS, 1, 0.75):
+        raise GaugeError("misspelt_setting", name, near=near[0])
+    raise GaugeError("key_in_file" if name.lower().endswith(("key", "token")) else "unknown_setting", name)
 
 
 def read_value(key: Key, value: object) -> object:

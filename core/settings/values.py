@@ -19,6 +19,8 @@ MAX_MESSAGE = 4000
 _MARKS: dict[Currency, str] = {"CNY": "¥|元|块|cny|rmb", "USD": r"us\$|\$|美元|usd", "EUR": "€|欧元|eur"}
 _ANY_MARK = "|".join(_MARKS.values())
 _AMOUNT = re.compile(rf"({_ANY_MARK})? ?([\d.,]{{1,30}}) ?({_ANY_MARK})?", re.ASCII)
+# What bytes that are not UTF-8 become on a command line.
+_NOT_TEXT = re.compile("[\ud800-\udfff]")
 _SWITCH = dict.fromkeys(("true", "on", "yes", "1", "是", "开"), True)
 _SWITCH |= dict.fromkeys(("false", "off", "no", "0", "否", "关"), False)
 
@@ -88,7 +90,7 @@ def hours(value: object) -> tuple[int, ...]:
 
 
 def message(value: object) -> str:
-    if not isinstance(value, str) or len(value) > MAX_MESSAGE:
+    if not isinstance(value, str) or len(value) > MAX_MESSAGE or _NOT_TEXT.search(value):
         raise GaugeError("message", most=MAX_MESSAGE)
     return value.replace("\r\n", "\n").strip()
 
@@ -100,7 +102,7 @@ def patterns(value: object) -> tuple[str, ...]:
         if re.match(r"""\s*\[\s*["'\]]""", text):
             with suppress(tomllib.TOMLDecodeError):  # Otherwise a pattern that begins with a character class.
                 value = tomllib.loads(f"list = {text.strip()}")["list"]
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+    if not isinstance(value, list) or not all(isinstance(item, str) and not _NOT_TEXT.search(item) for item in value):
         raise _refuse("patterns", value)
     if found := tuple(item for item in value if item):
         from ..failures.patterns import check_patterns
@@ -114,7 +116,8 @@ def origin(value: object, default_scheme: str = "https") -> str:
     text = _typed(value)
     with suppress(ValueError):
         url = urlsplit(text if "://" in text else f"{default_scheme}://{text}")
-        if url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", url.hostname or ""):
+        # A key pasted into the wrong box must not be looked up as a host.
+        if url.scheme in ("http", "https") and re.fullmatch(r"(?!sk-|\w{32})[\w.:-]+", url.hostname or ""):
             host = f"[{url.hostname}]" if ":" in str(url.hostname) else url.hostname
             usual = url.port in (None, {"http": 80, "https": 443}[url.scheme])
             return f"{url.scheme}://{host}" + ("" if usual else f":{url.port}")
@@ -133,8 +136,9 @@ def proxy(value: object) -> str:
 
 
 def api_key(value: str) -> str:
-    """A key as pasted: wrapped over lines, in quotes, or after `Bearer`. It never appears in an error."""
-    key = "".join(re.sub(r"(?i)^bearer\s", "", _typed(value).strip("\"'“”‘’")).split())
-    if not re.fullmatch(r"[!-~]{4,2048}", key):
+    """A key as pasted: over several lines, in quotes, or with its header or variable. No error repeats it."""
+    text = re.sub(r"(?i)^(?:(?:export )?\w*key\s*[=:]|(?:authorization:\s*)?bearer\s)\s*", "", _typed(value))
+    parts = text.strip("\"'“”‘’").split()
+    if len(parts) > 3 or not re.fullmatch(r"[!-~]{4,2048}", key := "".join(parts)):
         raise GaugeError("key_shape")
     return key

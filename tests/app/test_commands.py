@@ -4,10 +4,12 @@ import csv
 import io
 import json
 import signal
+import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from dsh_gauge.core.install.setup import change_setup
 from dsh_gauge.core.language import words_for
 from dsh_gauge.core.parking.facts import Place
 from dsh_gauge.demo.provider import Page, StandIn
@@ -131,7 +133,7 @@ def test_config_works_with_the_app_stopped(gauge):
     assert "resume.reset_hours = [5, 10, 15, 20, 24]" in gauge.run("config", "get")
     assert gauge.run("config", "set", "balance.low.CNY", "-1", code=1).count("\n") == 1
     gauge.run("config", "set", "language", "zh")
-    assert "没有名为" in gauge.run("config", "get", "nonsense", code=1)
+    assert "没有这项设置" in gauge.run("config", "get", "nonsense", code=1)
 
 
 def test_tasks_can_be_held_resumed_and_forgotten_and_say_why_they_wait(app):
@@ -174,10 +176,11 @@ def test_explain_gives_the_verdict_and_its_rule(gauge):
 
 def test_wait_returns_at_once_with_nothing_stopped_and_follows_a_stated_reset(app):
     app.run("wait")
-    park(app, "s", error="Rate limited; retry in 4s", place=Place("headless", route="r"))
+    park(app, "s", error="Rate limited; retry in 4s", place=Place("headless", route="my-long-route"))
     due = app.task("s").parked_at + timedelta(seconds=4)
     app.run("wait", "--route", "other")
-    app.run("wait", "--route", "r", "--timeout", "30")
+    assert "did you mean my-long-route" in app.run("wait", "--route", "my-long-rout", code=1)
+    app.run("wait", "--route", "my-long-route", "--timeout", "30")
     assert datetime.now(UTC) >= due
 
 
@@ -190,6 +193,32 @@ def test_autostart_and_uninstall(app, tmp_path):
     assert not entry.exists() and not app.home.patch.exists() and app.home.database.exists()
     app.run("uninstall", "--purge")
     assert list(app.home.harness.iterdir()) == []
+
+
+def test_uninstall_goes_on_past_a_failure_and_spares_another_homes_autostart(gauge, tmp_path):
+    gauge.run("--home", str(tmp_path / "other"), "autostart", "on")
+    gauge.home.patch.write_text("- id: [")
+    change_setup(gauge.home, keys=("http://127.0.0.1:1",))
+    said = gauge.run("uninstall", "--purge", code=1)
+    assert "cordis.patch.yml, line" in said and "still in it" in said and not gauge.home.folder.exists()
+    assert (tmp_path / ".config/autostart/dsh-gauge.desktop").exists()
+
+
+def test_uninstall_removes_nothing_under_an_app_that_it_cannot_stop(app):
+    app.home.endpoint.unlink()
+    assert "not answering" in app.run("uninstall", "--purge", code=1) and app.home.database.exists()
+
+
+def test_wrong_usage_is_one_line_that_repeats_no_key(gauge):
+    assert "sk-" not in gauge.run("key", "set", "sk-0123456789", code=1)
+    done = subprocess.run([*gauge.command, "hold"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "Missing argument 'SESSION'. See `dsh-gauge hold --help`.\n")
+
+
+def test_a_task_that_stopped_while_the_app_is_down_shows_in_the_stored_status(gauge):
+    park(gauge, "s")
+    assert "Port the parser · when dsh-gauge runs" in gauge.run("status")
+    assert len(list(gauge.home.outbox.iterdir())) == 1 and not gauge.home.database.exists()
 
 
 def test_doctor_names_a_remedy_for_each_fault(gauge, provider):
@@ -210,7 +239,8 @@ def test_import_brings_over_the_balance_plugins_settings_and_switches_its_bundle
     (patch := harness / "profiles/web/cordis.patch.yml").write_text("# mine\n[]\n")
     (config := harness / "your-balance/config.json").write_text('{"thresholds": {"low": ')
     assert gauge.start().status().old_plugins == ("your-balance",)
-    assert "config.json" in gauge.run("import", code=1) and patch.read_text() == "# mine\n[]\n"
+    assert f"Skipped: {config}" in gauge.run("import")
+    gauge.run("import", "--undo")
     config.write_text(
         '\ufeff{"autoInject": false, "autoConvert": false, "thresholds": {"low": {"CNY": 9, "USD": 2, "EUR": 1}}}'
     )
@@ -221,8 +251,9 @@ def test_import_brings_over_the_balance_plugins_settings_and_switches_its_bundle
         for words in ('snapshots = "off"', "low.CNY = 9\n", "low.USD = 2\n", "link_currencies = false")
     )
     assert '"dsh-your-balance", disabled: true' in patch.read_text() and gauge.status().old_plugins == ()
-    assert "nothing to import" in gauge.run("import")
-    gauge.run("import", "--undo")
+    gauge.run("config", "set", "balance.low.CNY", "20")
+    assert "nothing to import" in gauge.run("import") and gauge.run("config", "get", "balance.low.CNY") == "20\n"
+    assert "switched back on" in gauge.run("uninstall")
     assert patch.read_text() == "# mine\n[]\n"
 
 

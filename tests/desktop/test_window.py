@@ -3,8 +3,8 @@
 from decimal import Decimal
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAccessible
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAccessible, QShortcut
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QPlainTextEdit, QTableView, QWidget
 
 from dsh_gauge.core.parking.facts import Place
@@ -90,6 +90,21 @@ def test_the_first_start_says_what_was_done_and_offers_the_next_steps(user, app,
     user.press("Add an API key…")
     user.until(lambda: getattr(user.window.focusWidget(), "accessibleName", str)() == "API key")
     assert user.input("API key").echoMode() == QLineEdit.EchoMode.Password
+
+
+def test_an_old_plugin_is_offered_for_import(user, app):
+    (profile := app.home.harness / "profiles/web").mkdir(parents=True)
+    (profile / "cordis.patch.yml").write_text(
+        "- id: quota-autoresume\n  config: {resetHours: [6, 18], maxAttempts: x}\n"
+    )
+    app.call("reload")
+    user.press("Import")
+    user.sees("Imported settings: resume.reset_hours")
+    assert "Skipped: resume.max_attempts" in user.text() and load_settings(app.home.config).resume.reset_hours == (
+        6,
+        18,
+    )
+    user.until(lambda: "Found quota-autoresume" not in user.text())
 
 
 def test_the_overview_is_live_and_its_buttons_act_on_the_chosen_task(user, app, provider):
@@ -190,6 +205,27 @@ def test_the_language_changes_at_once_and_edits_made_elsewhere_show(user, app):
     user.open("overview").sees("暂停的任务")
 
 
+def test_with_a_bad_value_in_the_file_the_good_ones_show_and_save_mends_it(user, app):
+    app.home.config.write_text('notifications = "x"\n[balance]\nlow = {CNY = 30}\n')
+    user.open("settings").sees("line 1: notifications")
+    assert user.input("Low at CNY").text() == "30"
+    user.press("Save")
+    user.sees("Saved.")
+    assert load_settings(app.home.config).balance.low["CNY"] == 30
+
+
+def test_typed_settings_survive_a_change_of_language_and_closing_asks_first(user, app):
+    user.open("settings").type("Low at CNY", "9")
+    app.run("config", "set", "language", "zh")
+    user.until(lambda: user.window.status.language == "zh")
+    assert user.input("Low at CNY").text() == "9"
+    QTimer.singleShot(0, lambda: user.press("Go back"))
+    next(key for key in user.window.findChildren(QShortcut) if key.key().toString() == "Ctrl+W").activated.emit()
+    assert user.window.isVisible()
+    app.run("uninstall")
+    user.until(lambda: not user.window.isVisible())
+
+
 def test_a_key_is_tested_and_goes_to_the_keyring(desktop, user, app, provider, monkeypatch):
     desktop.with_keyring()
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.SecretService.Keyring")
@@ -197,7 +233,7 @@ def test_a_key_is_tested_and_goes_to_the_keyring(desktop, user, app, provider, m
     user.type("API key", f" {KEY}\n")
     user.press("Test")
     user.sees("The key works: ¥42.50 left.")
-    user.press("Store key")
+    user.press("Save")
     user.sees("is in the system keyring")
     assert user.input("API key").text() == ""
     provider.pages["/user/balance"] = Page(401, {})

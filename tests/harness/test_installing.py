@@ -1,8 +1,11 @@
 """Getting the plugin into a real Harness and out again, alone and beside others."""
 
 import json
+import re
 import shutil
+import socket
 import time
+import uuid
 
 from dsh_gauge.core.home import PACKAGE
 from dsh_gauge.core.install.plugin import plugin_folder, plugin_version
@@ -109,3 +112,39 @@ def test_beside_the_old_resumer_nothing_is_resumed_twice_until_the_import(own):
     assert own.gauge.run("config", "get", "resume.max_attempts") == "7\n"
     own.gauge.run("import", "--undo")
     assert (profile / "cordis.patch.yml").read_text() == rows
+
+
+def test_the_plugin_imports_only_from_node_and_itself():
+    source = "".join(path.read_text() for path in (PACKAGE / "plugin").glob("*.mjs"))
+    imported = re.findall(r'(?:from|import\()\s*"([^"]+)"', source)
+    assert imported and all(name.startswith(("node:", "./")) for name in imported)
+
+
+def test_it_adds_no_event_type_of_its_own_and_opens_no_session_that_is_not_parked(own):
+    def event_types(session):
+        own.harness.turn(session, "work")
+        return {event["type"] for event in own.harness.do("events", session)}
+
+    own.harness.start()
+    untouched = own.session(Call(), Say())
+    usual = event_types(untouched)
+    own.harness.stop()
+    assert event_types(own.start().session(Call(), Say())) == usual
+    # A second Harness can open a session only if the first has not.
+    assert own.new_harness().start().do("command", untouched, line="/quota-resume")["kind"] == "success"
+
+
+def test_damaged_files_and_an_app_of_another_version_leave_the_harness_working(own):
+    own.gauge.run("plugin", "install")
+    home = own.gauge.home
+    home.contract.write_text('{"tools": 5')
+    with socket.create_server(f"\0{uuid.uuid4()}", family=socket.AF_UNIX) as other_version:
+        home.endpoint.write_text(json.dumps({"address": other_version.getsockname().decode(), "token": "t"}))
+        own.harness.start()
+        other_version.settimeout(30)
+        with other_version.accept()[0] as connection:
+            connection.sendall(b'{"jsonrpc": "2.0", "id": 0, "result": {"protocol": 99}}\n')
+            session = own.session(Call(), Say())
+            own.harness.turn(session, "work")
+            assert b'"step"' not in connection.makefile("rb").read()
+    assert own.endings(session) == [{"kind": "completed"}]

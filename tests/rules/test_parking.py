@@ -193,9 +193,10 @@ def test_with_resuming_off_only_resume_now_starts_a_task(bench):
     assert bench.send(HOUR) == ["s"]
 
 
-def test_a_clock_set_back_does_not_strand_a_task(bench):
-    bench.stop(THROTTLED)
-    assert bench.attempts(THROTTLED, -86400 + 20, start=-86400) == [-86400 + 15]
+@pytest.mark.parametrize("error", [THROTTLED, "Rate limited; retry in 15s"])
+def test_a_clock_set_back_does_not_strand_a_task(bench, error):
+    bench.stop(error)
+    assert bench.attempts(error, -86400 + 20, start=-86400) == [-86400 + 15]
 
 
 def test_a_changed_zone_moves_the_reset_hours(bench, monkeypatch):

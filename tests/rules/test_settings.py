@@ -80,7 +80,16 @@ def test_a_bad_value_is_refused_with_its_key_and_the_reason(key, typed, said):
 
 @pytest.mark.parametrize(
     "pasted",
-    [" sk-abc123\n", "sk-abc\r\n123", '"sk-abc123"', "Bearer sk-abc123", "\ufeffsk-abc123\u200b", "ｓｋ－ａｂｃ１２３"],
+    [
+        " sk-abc123\n",
+        "sk-abc\r\n123",
+        '"sk-abc123"',
+        "export DEEPSEEK_API_KEY='sk-abc123'",
+        "Authorization: Bearer sk-abc123",
+        "Bearer sk-abc123",
+        "\ufeffsk-abc123\u200b",
+        "ｓｋ－ａｂｃ１２３",
+    ],
 )
 def test_a_key_works_as_pasted(pasted):
     assert values.api_key(pasted) == "sk-abc123"
@@ -138,9 +147,15 @@ def test_a_threshold_given_in_one_currency_is_completed(home):
         (b'language = "en"\nproxy = system\n', "line 2"),
         (b'language = "en"\n[resume]\nmessage = "open', "line 3"),
         ("# ok\n# 中文\n".encode("gbk"), "line 2, is not UTF-8"),
-        (b"[resume]\nreset_hour = [5]\n", "did you mean resume.reset_hours"),
+        (
+            b"[resume]\nreset_hour = [5]\n",
+            "line 2: resume.reset_hour: There is no such setting; did you mean resume.reset_hours",
+        ),
         (b"[balance]\nlow = 3\n", "did you mean balance.low."),
         (b"[balance.low]\nCNY = 0.25\n", "Low (¥0.25) must be above critical (¥0.25)"),
+        (b'# low = 1\n[balance]\ncritical = {CNY = 0.1}\nlow = {CNY = "x"}\n', "line 4: balance.low.CNY"),
+        (b'api_key = "sk-abc123"\n', "dsh-gauge key set"),
+        (b"routes = 1\n", "no such setting"),
         (b"x = " + b"[" * 5000, "nested too deeply"),
         (b"a." * 20_000 + b"a = 1", "nested too deeply"),
         (b"#" * (2 << 20), "larger than 1 MiB"),
@@ -154,6 +169,23 @@ def test_a_broken_file_gets_a_message_and_is_left_as_it_is(home, content, said):
     assert home.config.read_bytes() == content
 
 
-def test_a_bad_value_in_the_file_can_be_mended_by_setting_it(home):
-    home.config.write_text('language = "fr"\n')
-    assert change_settings(home.config, {"language": "en"}).language == "en"
+def test_bad_values_in_the_file_can_be_mended_one_by_one(home):
+    home.config.write_text('language = "fr"\nnotifications = "x"\n')
+    assert "line 2: notifications" in refusal(lambda: change_settings(home.config, {"language": "en"}))
+    assert change_settings(home.config, {"notifications": "off"}).language == "en"
+
+
+def test_unlinking_keeps_the_amounts_that_were_in_force(home):
+    home.config.write_text("[balance]\nlow = {USD = 3}\n")
+    assert change_settings(home.config, {"balance.link_currencies": False}).balance.low["CNY"] == Decimal("21.6")
+
+
+def test_removing_a_route_keeps_the_comment_above_the_next_table(home):
+    home.config.write_text('[routes.a]\nprovider = "zhipu"\n\n# my notes\n[balance]\nguard = false\n')
+    assert change_settings(home.config, {"routes.a.provider": ""}).routes == {}
+    assert "# my notes" in home.config.read_text()
+
+
+def test_a_key_in_the_wrong_place_is_refused_and_not_repeated():
+    for work in (lambda: values.origin("sk-0123456789"), lambda: values.api_key("this is not 0123456789 a key")):
+        assert "0123456789" not in refusal(work)

@@ -32,6 +32,7 @@ class Session:
     delivered: Counter = field(default_factory=Counter)
     # It stopped for money or quota, and has had neither a reply nor its user since.
     owed: bool = False
+    taken_over: bool = False
     attempts: list = field(default_factory=list)
 
 
@@ -84,6 +85,7 @@ class Overnight(RuleBasedStateMachine):
         if not session.running:
             prompt = Prompt(f"prompt {len(session.log)}", session.turn)
             session.log.append(prompt)
+            session.taken_over = True
             session.turn, session.running, session.owed, session.attempts = session.turn + 1, True, False, []
             if heard:
                 self.drain()
@@ -104,13 +106,13 @@ class Overnight(RuleBasedStateMachine):
         session = self.sessions[name]
         if session.running and (error or session.replied):
             self.end_turn(name, error)
-            session.owed = error is not None
+            session.owed, session.taken_over = error is not None, session.taken_over and error is None
 
     @rule(name=names)
     def user_stops_the_turn(self, name):
         if self.sessions[name].running:
             self.end_turn(name, None, kind="aborted", cause="user")
-            self.sessions[name].owed = False
+            self.sessions[name].owed, self.sessions[name].taken_over = False, True
 
     @rule(name=names)
     def network_fails(self, name):
@@ -182,7 +184,10 @@ class Overnight(RuleBasedStateMachine):
         if mishap == "user slips in":
             self.user_prompts(name, heard=False)
         if mishap != "send is lost" and self.tail(session, task) == tail:
-            assert session.owed, "sent after a take-over or a reply"
+            assert not session.taken_over, "sent after a take-over"
+            # A task that was held while it ran outlives its reply, and then only a person starts it.
+            assert session.owed or task.asked_by == "person", "sent after a reply"
+            session.owed = True
             session.delivered[task.resume_id] += 1
             session.log.append(task.resume_id)
             session.turn, session.running = session.turn + 1, True

@@ -3,12 +3,17 @@
 import io
 import sys
 
+import click
+
 from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.plain import provider_text
 
 from . import configure, look_up, set_up, tasks
 from .root import root, words
 
 __all__ = ["configure", "look_up", "main", "set_up", "tasks"]
+
+INTERRUPTED = 130
 
 
 def main() -> None:
@@ -16,7 +21,15 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        root(prog_name="dsh-gauge")
+        root(prog_name="dsh-gauge", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "dsh-gauge"
+        click.echo(words()("error.usage", cause=provider_text(error.format_message()), command=command), err=True)
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(INTERRUPTED)
     except GaugeError as error:
         sys.exit(words().error(error))
     except OSError as error:

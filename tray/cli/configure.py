@@ -52,7 +52,7 @@ def config_set(key: str, value: str) -> None:
     after = as_table(change_settings(home().config, {key: value}))
     tell_app()
     name = ".".join(key_named(key))
-    _print({k: v for k, v in after.items() if k == name or (before is not None and before.get(k) != v)})
+    _print({name: ""} | {k: v for k, v in after.items() if k == name or (before is not None and before.get(k) != v)})
 
 
 @root.group(help="key")
@@ -60,11 +60,13 @@ def key() -> None:
     pass
 
 
-@key.command("set", help="key_set")
+@key.command("set", help="key_set", context_settings={"allow_extra_args": True})
 @click.option("--origin", default="https://api.deepseek.com", show_default=True, metavar="URL", help="origin")
 def key_set(origin: str) -> None:
     from dsh_gauge.core.keys import store_key
 
+    if click.get_current_context().args:
+        raise GaugeError("key_argument")
     origin = values.origin(origin)
     if sys.stdin.isatty():
         typed = click.prompt(words()("settings.key"), hide_input=True, err=True)

@@ -98,7 +98,8 @@ def explain(text: tuple[str, ...], as_json: bool) -> None:
 
     settings = load_settings(home().config).resume
     if not as_json:
-        message = " ".join(text) or sys.stdin.buffer.read(MAX_QUESTION_BYTES).decode("utf-8-sig", "replace")
+        piped = b"" if text or sys.stdin.isatty() else sys.stdin.buffer.read(MAX_QUESTION_BYTES)
+        message = " ".join(text) or piped.decode("utf-8-sig", "replace")
         if not message.strip():
             raise GaugeError("no_text")
         click.echo("\n".join(explain_failure(message, settings, words(), now())))

@@ -1,16 +1,12 @@
 """Commands that install, check, open and stop things."""
 
 import sys
-from contextlib import suppress
 
 import click
 
 from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.protocol.client import call
 
 from .root import home, open_window, root, say, tell_app, words
-
-QUIT_SECONDS = 10
 
 
 @root.group(help="plugin")
@@ -53,31 +49,20 @@ def import_(undo: bool) -> None:
     if undo:
         say("cli.undone" if migrate.undo(home()) else "cli.nothing_to_undo")
     else:
-        done = migrate.import_all(home())
-        found = done.plugins or done.settings
-        say("cli.imported" if found else "cli.nothing_to_import", settings=done.settings, tasks=done.tasks)
+        click.echo("\n".join(migrate.import_all(home()).sentences(words())))
     tell_app()
 
 
 @root.command(help="uninstall")
 @click.option("--purge", is_flag=True, help="purge")
 def uninstall(purge: bool) -> None:
-    import shutil
+    from .. import removal
 
-    from dsh_gauge.core.install import plugin
-    from dsh_gauge.core.keys import delete_keys
-
-    from ..autostart import login_entry, set_menu_entry
-
-    with suppress(GaugeError):
-        _quit()
-    plugin.uninstall(home())
-    login_entry(home()).set(False)
-    set_menu_entry(home(), False)
-    delete_keys(home())
-    if purge:
-        shutil.rmtree(home().folder, ignore_errors=True)
-    say("cli.purged" if purge else "cli.uninstalled", path=home().folder)
+    outcomes = dict.fromkeys(removal.uninstall(home(), purge, words()))
+    for went_well, sentence in outcomes:
+        if sentence:
+            click.echo(sentence, err=not went_well)
+    sys.exit(int(not all(went_well for went_well, _ in outcomes)))
 
 
 @root.command(help="doctor")
@@ -92,7 +77,7 @@ def doctor() -> None:
     grades = set()
     for topic, grade, text in Doctor(home(), words()).findings():
         grades.add(grade)
-        click.echo(f"{marks[grade]} {topic}: {text}")
+        click.echo(f"{marks[grade]} {words()('common.labelled', label=topic, text=text)}")
     sys.exit(int("fault" in grades))
 
 
@@ -123,17 +108,6 @@ def demo() -> None:
 
 @root.command("quit", help="quit")
 def quit_() -> None:
-    _quit()
-    say("cli.quit")
+    from ..removal import stop_app
 
-
-def _quit() -> None:
-    """Returns once another instance could start."""
-    from filelock import FileLock, Timeout
-
-    call(home(), "quit", object)
-    try:
-        with FileLock(home().app_lock, timeout=QUIT_SECONDS):
-            pass
-    except Timeout:
-        raise GaugeError("not_answering") from None
+    say("cli.quit" if stop_app(home()) else "cli.not_running")

@@ -30,7 +30,7 @@ def resume(session: str | None) -> None:
 @click.argument("session")
 def hold(session: str) -> None:
     call(home(), "hold", object, name=session)
-    say("cli.held")
+    say("cli.held", session=session)
 
 
 @root.command(help="forget")

@@ -26,7 +26,7 @@ _CENTRE = Qt.AlignmentFlag.AlignCenter
 class Chart(QWidget):
     def __init__(self, words: Words) -> None:
         super().__init__()
-        self.setMinimumHeight(250)
+        self.setMinimumHeight(160)
         self.setAccessibleName(words("history.chart"))
         self._words = words
         self.series = Series("", [])

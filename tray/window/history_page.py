@@ -39,12 +39,14 @@ class HistoryPage(QWidget):
             box.setAccessibleName(words(f"history.{name}"))
             box.activated.connect(self.reload)
         self.chart, tabs, self._note = Chart(words), Tabs(words("window.history")), Text(" ", "muted")
-        shares = ((19, 27, 27, 27), (40, 30, 30), (56, 22, 22))
+        shares = ((23, 27, 26, 24), (40, 30, 30), (56, 22, 22))
         empty = as_tables(History((), (), ()), words)
         self.tables = [Table(table.title, table.columns, share) for table, share in zip(empty, shares, strict=True)]
         for table in self.tables:
             tabs.addTab(table, table.accessibleName())
         layout = column(row(self._account, None, self.range), self.chart, tabs, self._note, spacing=10)
+        layout.setStretchFactor(self.chart, 1)
+        layout.setStretchFactor(tabs, 1)
         layout.setContentsMargins(20, 16, 20, 16)
         self.setLayout(layout)
         self._later = QTimer(self, singleShot=True, interval=RELOAD_MS)

@@ -27,7 +27,7 @@ class KeyBox(QWidget):
         self.origin.setAccessibleName(words("settings.key_origin"))
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.key.setAccessibleName(words("settings.key"))
-        self.key.returnPressed.connect(self._store)
+        self.key.returnPressed.connect(self.store)
         self._message = Text()
         self._remove = button(words("settings.remove"), self._delete)
         self.setLayout(
@@ -36,7 +36,7 @@ class KeyBox(QWidget):
                 row(
                     self.key,
                     button(words("settings.key_test"), self._test),
-                    button(words("settings.key_store"), self._store),
+                    button(words("settings.key_store"), self.store),
                     self._remove,
                 ),
                 row(Text(words("settings.key_origin"), "muted", wrap=False), self.origin),
@@ -70,7 +70,7 @@ class KeyBox(QWidget):
             lambda error: self._message.say(words.error(error), "critical"),
         )
 
-    def _store(self) -> None:
+    def store(self) -> None:
         def work(origin: str, typed: str) -> str:
             keys.store_key(self._context.home, origin, values.api_key(typed))
             return self._context.words("cli.key_stored", origin=origin)

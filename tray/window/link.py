@@ -20,6 +20,7 @@ class Link(QObject):
     lost = Signal()
     failed = Signal(str)
     show_page = Signal(object)
+    close_asked = Signal()
 
     def __init__(self, home: Home, parent: QObject) -> None:
         super().__init__(parent)
@@ -69,6 +70,8 @@ class Link(QObject):
                 latest = message.params
             elif message.method == "show":
                 self.show_page.emit(msgspec.json.decode(message.params)["name"])
+            elif message.method == "close":
+                self.close_asked.emit()
             elif done := self._done.pop(message.id, None):
                 done()
                 if message.error:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
 
 from dsh_gauge.core.errors import GaugeError
 from dsh_gauge.core.home import Home
@@ -18,6 +18,9 @@ from dsh_gauge.core.status import Status
 from .context import Context
 from .link import Link
 from .widgets import Tabs, column
+
+if TYPE_CHECKING:
+    from .settings_page import SettingsPage
 
 PAGES = ("overview", "settings", "history")
 AGE_MS = 20_000
@@ -32,20 +35,21 @@ class MainWindow(QMainWindow):
     def __init__(self, home: Home, page: str = "overview") -> None:
         super().__init__()
         self.setWindowTitle("dsh-gauge")
-        self.resize(820, 660)
-        self.setMinimumSize(620, 420)
+        self.resize(QSize(820, 660).boundedTo(self.screen().availableSize() * 0.9))
+        self.setMinimumSize(620, 440)
         self.status: Status | None = None
         self.pages: dict[str, QWidget] = {}
+        self._settings: SettingsPage | None = None
         self._home = home
         self._link = Link(home, self)
         self._link.status_changed.connect(self._show_status)
         self._link.lost.connect(self._show_stored)
         self._link.failed.connect(self._complain)
         self._link.show_page.connect(self._raise)
+        self._link.close_asked.connect(self.close)
         self._build(words_for(language_setting(home.config)).language, page)
         shortcuts: dict[str, Callable[[], object]] = {
-            "Ctrl+W": self.close,
-            "Esc": self.close,
+            "Ctrl+W": lambda: self._may_close() and self.close(),
             "F5": lambda: self._link.call("refresh"),
         }
         shortcuts |= {f"Ctrl+{n}": partial(self.open_page, name) for n, name in enumerate(PAGES, 1)}
@@ -60,25 +64,42 @@ class MainWindow(QMainWindow):
         """One of `PAGES`, or `key` for the place in the settings where the API key goes."""
         self._tabs.setCurrentIndex(PAGES.index("settings" if name == "key" else name))
         self._update_page()
-        if name == "key":
-            QTimer.singleShot(0, self, self.pages["settings"].go_to_key)  # type: ignore[attr-defined]
-
-    def follow_language(self) -> None:
-        """Made anew if the language has changed; a page that caused the change is told so."""
-        language = self.status.language if self.status and self.status.running else language_setting(self._home.config)
-        if words_for(language).language != self._context.words.language:
-            name = PAGES[self._tabs.currentIndex()]
-            self._build(words_for(language).language, name)
-            if name == "settings":
-                self.statusBar().showMessage(self._context.words("settings.saved"), 4000)
+        if name == "key" and self._settings:
+            QTimer.singleShot(0, self, self._settings.go_to_key)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._link.close()
+        if event.spontaneous() and not self._may_close():
+            event.ignore()
+        else:
+            self._link.close()
+
+    def _may_close(self) -> bool:
+        if not self._has_unsaved():
+            return True
+        words = self._context.words
+        box = QMessageBox(QMessageBox.Icon.Question, "dsh-gauge", words("window.unsaved"), parent=self)
+        discard = box.addButton(words("window.discard"), QMessageBox.ButtonRole.DestructiveRole)
+        box.setDefaultButton(box.addButton(words("window.keep"), QMessageBox.ButtonRole.RejectRole))
+        box.exec()
+        return box.clickedButton() is discard
+
+    def _has_unsaved(self) -> bool:
+        return self._settings is not None and self._settings.has_unsaved()
+
+    def _follow_language(self, *, just_saved: bool = False) -> None:
+        """The pages are made anew in a new language, once that throws nothing away."""
+        words = words_for(
+            language_setting(self._home.config) if just_saved or not self.status else self.status.language
+        )
+        if words is not self._context.words and not self._has_unsaved():
+            self._build(words.language, PAGES[self._tabs.currentIndex()])
+            if just_saved:
+                self.statusBar().showMessage(words("settings.saved"), 4000)
 
     def _build(self, language: str, page: str) -> None:
         words = words_for(language)
         self._context = Context(self._home, self._link, words, self.open_page, self._complain)
-        self.pages = {}
+        self.pages, self._settings = {}, None
         self._tabs = Tabs(words("window.pages"))
         for name in PAGES:
             holder = QWidget()
@@ -99,9 +120,11 @@ class MainWindow(QMainWindow):
             return HistoryPage(self._context)
         from .settings_page import SettingsPage
 
-        page = SettingsPage(self._context)
-        page.saved.connect(lambda: QTimer.singleShot(0, self, self.follow_language))
-        return page
+        self._settings = SettingsPage(self._context)
+        self._settings.saved.connect(
+            lambda: QTimer.singleShot(0, self, partial(self._follow_language, just_saved=True))
+        )
+        return self._settings
 
     def _update_page(self) -> None:
         name = PAGES[self._tabs.currentIndex()]
@@ -114,7 +137,7 @@ class MainWindow(QMainWindow):
 
     def _show_status(self, status: Status) -> None:
         self.status = status
-        self.follow_language()
+        self._follow_language()
         self._update_page()
 
     def _show_stored(self) -> None:

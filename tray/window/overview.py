@@ -23,7 +23,7 @@ class Overview(QWidget):
         self._fix = button("", self._apply_fix)
         self._fix.setDefault(True)
         self._banner = Card(row(self._sentence, self._fix), tone="muted")
-        self._problems = Text(tone="critical")
+        self._problems, self._imported = Text(tone="critical"), Text()
         self._welcome_text = Text(" ")
         self._welcome = Card(
             heading(words("window.welcome")),
@@ -48,6 +48,7 @@ class Overview(QWidget):
             self._problems,
             self._welcome,
             self._old,
+            self._imported,
             self._card_column,
             self._no_accounts,
             self._tasks,
@@ -111,8 +112,7 @@ class Overview(QWidget):
         from dsh_gauge.core.install.migrate import import_all
 
         def run() -> None:
-            done = import_all(self._context.home)
-            self._context.complain(self._context.words("cli.imported", settings=done.settings, tasks=done.tasks))
+            self._imported.say("\n".join(import_all(self._context.home).sentences(self._context.words)))
 
         self._context.attempt(run)
 

@@ -14,7 +14,7 @@ from dsh_gauge.core.files import stamp
 from dsh_gauge.core.money import CURRENCIES, SYMBOLS, Currency, linked
 from dsh_gauge.core.parking.schedule import next_reset
 from dsh_gauge.core.settings import ResumeSettings, Settings, values
-from dsh_gauge.core.settings.file import change_settings, load_settings
+from dsh_gauge.core.settings.file import change_settings, load_settings, written_values
 from dsh_gauge.core.settings.schema import LEVELS, as_table, key_named, read_value
 from dsh_gauge.core.status import Status
 
@@ -40,6 +40,7 @@ class SettingsPage(QWidget):
         self.fields: dict[str, Field] = {}
         self._loaded: dict[str, object] = {}
         self._stamp: object = None
+        self._mend = ""
         self._next_reset, self._verdict, self._outcome = (Text(" ", "muted", wrap=False), Text(tone="muted"), Text())
         self._sample = QLineEdit(placeholderText=words("settings.sample"))
         self._sample.setAccessibleName(words("settings.sample"))
@@ -78,6 +79,9 @@ class SettingsPage(QWidget):
         self._login.setChecked(login_entry(self._context.home).exists())
         if stamp(self._context.home.config) != self._stamp and not self._changes():
             self._load()
+
+    def has_unsaved(self) -> bool:
+        return bool(self._changes() or self._key_box.key.text())
 
     def go_to_key(self) -> None:
         self._key_box.key.setFocus()
@@ -173,14 +177,19 @@ class SettingsPage(QWidget):
 
     def _load(self) -> None:
         self._stamp, problem = stamp(self._context.home.config), ""
+        self._mend = ""
         try:
             settings = load_settings(self._context.home.config)
-        except GaugeError as error:
-            settings, problem = Settings(), self._words.error(error)
-        table = as_table(settings)
+            table = as_table(settings)
+        except GaugeError as error:  # The values that are good still show, and Save mends the bad one.
+            settings, problem, self._mend = Settings(), self._words.error(error), error.setting
+            table = as_table(settings)
+            for key, value in written_values(self._context.home.config).items():
+                with suppress(GaugeError):
+                    table[key] = read_value(key_named(key), value)
         for key, field in self.fields.items():
             field.set(table[key])
-            field.error.say("")
+            field.error.say(self._words("settings.bad_in_file") if key == self._mend else "")
         self._routes.set_routes(settings.routes)
         self._loaded = self._values()
         self._preview()
@@ -226,7 +235,10 @@ class SettingsPage(QWidget):
         if wrong := [key for key in self.fields if self._read(key) is None]:
             self._point_at(wrong[0])
             return
-        changes = self._changes()
+        if self._key_box.key.text():
+            self._key_box.store()
+            self.go_to_key()
+        changes = self._changes() | {key: field.get() for key, field in self.fields.items() if key == self._mend}
         for level in LEVELS:  # All three as shown, so that none is converted again behind the form.
             keys = [f"balance.{level}.{code}" for code in CURRENCIES]
             if changes.keys() & keys:

@@ -34,7 +34,7 @@ class TaskList(QWidget):
         self._all = button(words("menu.resume_now"), lambda: context.link.call("resume"))
         self._empty = Text(words("window.no_tasks"), "muted")
         self._filled = QWidget()
-        self._filled.setLayout(column(self._table, row(self._detail, None, *self._buttons.values())))
+        self._filled.setLayout(column(self._table, row(None, *self._buttons.values()), self._detail))
         self.setLayout(column(row(heading(words("window.tasks")), self._all), self._empty, self._filled))
 
     def show_status(self, status: Status) -> None:
