@@ -4,8 +4,7 @@ from PIL import Image, ImageDraw
 
 from .look import COLOURS, FILL_STEPS, Look
 
-SIZES = (16, 20, 22, 24, 32, 48, 64)
-OVERSAMPLE = 6
+OVERSAMPLE = 4
 BADGE = "#2f6fe4"
 
 
@@ -42,9 +41,7 @@ def draw_icon(look: Look, size: int) -> Image.Image:
     else:
         canvas.block((1, 0, 15, 16), colour, 3.5)
         canvas.block((3, 2, 13, 14), clear, 1.5)
-        # The two levels keep to their own heights, whatever the thresholds are.
-        height = 10 * look.fill / FILL_STEPS
-        canvas.block((4, 13 - (max(4, height) if look.level == "ok" else min(3, height + 0.5)), 12, 13), colour, 0.6)
+        canvas.block((4, 12.5 - 9.5 * look.fill / FILL_STEPS, 12, 13), colour, 0.6)
         if look.level == "low":
             canvas.draw.polygon([(canvas.at(x), canvas.at(y)) for x, y in ((5, 4), (11, 4), (8, 8))], colour)
     if look.faded:

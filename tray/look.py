@@ -9,7 +9,10 @@ from dsh_gauge.core.status import Status
 
 # Mid-tones, which stand out on light and dark panels alike.
 COLOURS: dict[Level, str] = {"ok": "#22a052", "low": "#e08a00", "critical": "#e03535", "unknown": "#7d838c"}
+SIZES = (16, 20, 22, 24, 32, 48, 64)
 FILL_STEPS = 8
+# Each level keeps to its own heights, whatever the thresholds are.
+FILLS: dict[Level, range] = {"ok": range(3, 9), "low": range(1, 3), "critical": range(1), "unknown": range(1)}
 
 
 class Look(NamedTuple):
@@ -21,11 +24,20 @@ class Look(NamedTuple):
     paused: bool = False
 
 
+LOOKS = tuple(
+    Look(level, fill, faded, paused)
+    for level, fills in FILLS.items()
+    for fill in fills
+    for faded in (False, True)
+    for paused in (False, True)
+)
+
+
 def look(status: Status) -> Look:
     worst = status.worst
     if worst is None:
         return Look(paused=bool(status.tasks))
-    fill = max(1, round(worst.fill * FILL_STEPS)) if worst.level in ("ok", "low") else 0
+    fill = min(FILLS[worst.level], key=lambda step: abs(step - worst.fill * FILL_STEPS))
     return Look(worst.level, fill, worst.stale and worst.level != "unknown", bool(status.tasks))
 
 

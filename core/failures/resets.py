@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
 
 BEIJING = timezone(timedelta(hours=8))
 # A time of day this far back has just passed; it does not mean tomorrow.
@@ -146,5 +145,7 @@ def _zone(parts: dict[str, str]) -> tzinfo | None:
         return timezone(-size if offset[0] == "-" else size)
     name = (parts["zone"] or "").upper()
     if region := parts["region"] or _ZONE_REGIONS.get(name):
+        from zoneinfo import ZoneInfo
+
         return ZoneInfo(region)
     return timezone(timedelta(hours=_ZONE_HOURS[name])) if name else None

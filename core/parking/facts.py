@@ -61,6 +61,10 @@ class Ending(Struct, frozen=True, tag="ending", omit_defaults=True):
     attempts: Count = 0
     version: int = 0
 
+    def __post_init__(self) -> None:
+        if not 1970 <= self.at.year < 3000:
+            raise ValueError("not a time at which a turn can have ended")
+
 
 class Reply(Struct, frozen=True, tag="reply"):
     """The model answered in a turn that is still running."""

@@ -132,8 +132,8 @@ def overdue(task: Task, settings: ResumeSettings, now: datetime) -> Hold | None:
     if 0 < settings.max_attempts <= task.attempts:
         return Hold("attempts")
     reset = task.reset_at or task.window_reset_at
-    # A stated reset earns its one attempt however late that comes; after that the 72 hours count from it.
-    if reset and (task.attempted_at is None or task.attempted_at < reset):
+    # A stated reset earns one real attempt however late that comes; after that the 72 hours count from it.
+    if reset and (task.cut_short or task.attempted_at is None or task.attempted_at < reset):
         return None
     return Hold("age") if now - max(task.since, reset or task.since) > PATIENCE else None
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from datetime import datetime
-from difflib import get_close_matches
 from functools import partial
 
 from ..errors import GaugeError
@@ -77,8 +76,11 @@ class Actions:
         listed = state.listed_accounts()
         # A route may be unknown to the app and still be right, but not one letter away from a known one.
         known = {task.place.route for task in state.ledger.tasks.values()}.union(*listed.values())
-        if route and route not in known and (near := get_close_matches(route, known, 1, 0.92)):
-            raise GaugeError("misspelt_route", route=one_line(route, 60), near=near[0])
+        if route and route not in known:
+            from difflib import get_close_matches
+
+            for near in get_close_matches(route, known, 1, 0.92):
+                raise GaugeError("misspelt_route", route=one_line(route, 60), near=near)
         names = [name for name, routes in listed.items() if route is None or route in routes]
         readable = [state.book.accounts[name] for name in names if name in state.readable]
         levels = [

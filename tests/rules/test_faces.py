@@ -9,8 +9,8 @@ import pytest
 from dsh_gauge.core.home import ASSETS, PACKAGE
 from dsh_gauge.core.readings import Window
 from dsh_gauge.core.status import Estimate, Tally
-from dsh_gauge.tray.icon import SIZES, draw_icon
-from dsh_gauge.tray.look import Look, look, tooltip
+from dsh_gauge.tray.icon import draw_icon
+from dsh_gauge.tray.look import SIZES, Look, look, tooltip
 from dsh_gauge.tray.menu import Action, build_menu
 from dsh_gauge.tray.notices import notices
 from dsh_gauge.tray.presenter import Presenter
@@ -78,7 +78,7 @@ def test_the_icon_follows_the_worst_account_in_use():
 def test_every_look_differs_without_its_colour(size):
     looks = [
         Look("ok", 8),
-        Look("ok", 2),
+        Look("ok", 3),
         Look("low", 2),
         Look("critical"),
         Look("unknown"),

@@ -132,7 +132,7 @@ def test_a_reset_that_has_just_passed_is_due_now_not_tomorrow(bench):
 
 def test_a_reset_that_passed_in_a_long_sleep_is_resumed_on_waking(bench):
     bench.stop(f"{WEEKLY}. Resets in 2 hours")
-    assert bench.send(100 * HOUR) == ["s"]
+    assert bench.attempts("fetch failed", 100 * HOUR + 100, start=100 * HOUR) == [100 * HOUR, 100 * HOUR + 60]
 
 
 def test_a_plans_reset_beats_the_reset_hours_and_an_early_refill_beats_both(bench):

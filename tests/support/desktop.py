@@ -150,7 +150,7 @@ class Panel:
         self.watcher, self._notifications = _Watcher(), _Notifications()
         self.notifications = self._notifications.shown
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        threading.Thread(target=lambda: self._loop.run_forever() or self._loop.close(), daemon=True).start()
         self._bus = self._wait(self._connect())
 
     async def _connect(self):

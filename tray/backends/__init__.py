@@ -7,6 +7,7 @@ from typing import Protocol
 from dsh_gauge.core.errors import GaugeError
 
 from ..display import DEBIAN_PACKAGES, require_display
+from ..icon_sheet import IconSheet
 from ..look import Look
 from ..menu import Action, Menu
 
@@ -37,8 +38,9 @@ def open_backend(name: str | None, act: Callable[[Action], None]) -> Backend:
 
             return PystrayTray(act)
         require_display()
+        icons = IconSheet()  # Drawn while Qt loads.
         from .qt_tray import QtTray
 
-        return QtTray(act)
+        return QtTray(act, icons)
     except ImportError as error:
         raise GaugeError("no_library", library=str(error).split(":")[0], packages=DEBIAN_PACKAGES) from None

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject, QSocketNotifier, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QSocketNotifier, QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QImage, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
-from ..icon import SIZES, draw_icon
+from ..icon_sheet import IconSheet
 from ..look import Look
 from ..menu import OVERVIEW, Action, Menu
 
@@ -25,11 +25,11 @@ _NO_SHORTCUTS = str.maketrans({"&": "＆", "_": "＿"} if sys.platform == "linux
 class QtTray(QObject):
     _posted = Signal(object, float)
 
-    def __init__(self, act: Callable[[Action], None]) -> None:
+    def __init__(self, act: Callable[[Action], None], icons: IconSheet) -> None:
         self._application = QApplication(["dsh-gauge"])
         super().__init__()
         self._application.setQuitOnLastWindowClosed(False)
-        self._act = act
+        self._act, self._icons = act, icons
         self._tray: QSystemTrayIcon | None = None
         self._icon, self._tooltip = QIcon(), ""
         self._menu = QMenu()
@@ -39,7 +39,7 @@ class QtTray(QObject):
         self._menu.setPalette(palette)
         self._next_menu: Menu | None = None
         self._menu.aboutToHide.connect(lambda: QTimer.singleShot(100, self._fill_menu))
-        self._posted.connect(self._run_posted, Qt.ConnectionType.QueuedConnection)
+        self._posted.connect(self._run_posted)
 
     def run(self) -> None:
         # Python's signal handlers wait for Python code to run. This makes a signal run some.
@@ -62,8 +62,7 @@ class QtTray(QObject):
 
     def set_icon(self, look: Look) -> None:
         self._icon = QIcon()
-        for size in SIZES:
-            pixels = draw_icon(look, size).tobytes()
+        for size, pixels in self._icons.pixels(look).items():
             self._icon.addPixmap(QPixmap.fromImage(QImage(pixels, size, size, QImage.Format.Format_RGBA8888).copy()))
         if self._tray:
             self._tray.setIcon(self._icon)
@@ -110,7 +109,7 @@ class QtTray(QObject):
             self._next_menu = None
 
     def _fill(self, menu: QMenu, items: Menu) -> None:
-        for submenu in menu.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        for submenu in menu.findChildren(QMenu):
             submenu.deleteLater()
         menu.clear()
         for item in items:
