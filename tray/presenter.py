@@ -48,10 +48,14 @@ class Presenter:
             setter(value)
 
     def _tell(self) -> None:
-        found = notices(self._told, self._status, self._phrases())
+        phrases = self._phrases()
+        found = notices(self._told, self._status, phrases)
         self._told, self._will_tell = self._status, False
         if found:  # A second notification would replace the first on most desktops.
-            lines = [found[0].body, *(f"{notice.title}: {notice.body}" for notice in found[1:3])]
+            lines = [
+                found[0].body,
+                *(phrases.words("common.labelled", label=title, text=body) for title, body in found[1:3]),
+            ]
             self._backend.notify(found[0].title, "\n".join(lines))
 
     def _keep_ages_true(self) -> None:
