@@ -52,7 +52,7 @@ def build_menu(status: Status, phrases: Phrases) -> Menu:
     if len(status.tasks) > MAX_TASKS:
         items.append(Item(words("task.more", count=len(status.tasks) - MAX_TASKS), OVERVIEW))
     items += [
-        Item(words("menu.auto"), Action("auto", "off" if status.auto_resume else "on"), status.auto_resume),
+        Item(words("menu.auto"), Action("auto"), status.auto_resume),
         SEPARATOR,
         Item(words("menu.refresh"), Action("refresh")),
         Item(words("menu.settings"), Action("window", "settings")),

@@ -114,7 +114,7 @@ class _Resident:
             if name in ("resume", "hold", "forget"):
                 getattr(app.actions, name)(target)
             elif name == "auto":
-                app.actions.set_auto_resume(target == "on")
+                app.actions.set_auto_resume(not app.state.settings.resume.enabled)
             elif name == "refresh":
                 self._refreshing = asyncio.create_task(app.actions.refresh(None))
             elif name == "top_up" and target and (url := app.state.book.accounts[target].record.top_up_url):

@@ -51,6 +51,19 @@ def test_the_icon_follows_the_wallet_and_resume_now_resumes_the_real_harness(pan
         assert gauge.process.wait(20) == 0
 
 
+def test_an_item_stays_the_same_item_while_the_text_around_it_changes(panel, gauge, provider):
+    """A panel shows the menu itself, so the app cannot know that it is open, and a click names an item by id."""
+    deepseek_harness(gauge, provider)
+    before = wait_for(lambda: "DeepSeek  ¥42.50 · just now" in (menu := panel.menu()) and menu)
+    provider.balance = Decimal(40)
+    gauge.run("config", "set", "resume.enabled", "off")
+    gauge.refresh()
+    after = wait_for(lambda: "DeepSeek  ¥40.00 · just now" in (menu := panel.menu()) and menu)
+    assert list(after.values()) == list(before.values())
+    panel.click("Resume automatically")
+    wait_for(lambda: gauge.status().auto_resume)
+
+
 def test_markup_in_a_title_stays_text_and_a_task_can_be_held_and_forgotten(panel, gauge, provider):
     provider.balance = Decimal(0)
     deepseek_harness(gauge, provider)

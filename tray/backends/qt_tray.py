@@ -7,12 +7,12 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QSocketNotifier, QTimer, Signal
-from PySide6.QtGui import QColor, QIcon, QImage, QPalette, QPixmap
+from PySide6.QtGui import QAction, QColor, QIcon, QImage, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
 from ..icon_sheet import IconSheet
 from ..look import Look
-from ..menu import OVERVIEW, Action, Menu
+from ..menu import OVERVIEW, Action, Item, Menu
 
 LOOK_FOR_TRAY_MS = 2000
 # Tooltips and notifications are markup on some Linux desktops and plain text on others, with no way to ask.
@@ -38,6 +38,8 @@ class QtTray(QObject):
         palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text, QColor("#808080"))
         self._menu.setPalette(palette)
         self._next_menu: Menu | None = None
+        self._shape: list[object] = []
+        self._entries: list[QAction] = []
         self._menu.aboutToHide.connect(lambda: QTimer.singleShot(100, self._fill_menu))
         self._posted.connect(self._run_posted)
 
@@ -103,28 +105,45 @@ class QtTray(QObject):
             self._act(OVERVIEW)
 
     def _fill_menu(self) -> None:
-        """Never while it is open: the item under the pointer would change."""
-        if self._next_menu is not None and not self._menu.isVisible():
-            self._fill(self._menu, self._next_menu)
-            self._next_menu = None
+        """Never while it is open: the item under the pointer would change.
 
-    def _fill(self, menu: QMenu, items: Menu) -> None:
-        for submenu in menu.findChildren(QMenu):
-            submenu.deleteLater()
-        menu.clear()
+        A D-Bus panel shows the menu without telling, and a click there is lost if its item has been replaced.
+        So items are kept for as long as they do the same things.
+        """
+        if self._next_menu is None or self._menu.isVisible():
+            return
+        items, self._next_menu = self._next_menu, None
+        if _shape(items) != self._shape:
+            self._shape = _shape(items)
+            for submenu in self._menu.findChildren(QMenu):
+                submenu.deleteLater()
+            self._menu.clear()
+            self._entries = self._add(self._menu, items)
+        for entry, item in zip(self._entries, _flat(items), strict=True):
+            entry.setText(item.label.translate(_NO_SHORTCUTS))
+            entry.setChecked(bool(item.checked))
+
+    def _add(self, menu: QMenu, items: Menu) -> list[QAction]:
+        entries = []
         for item in items:
-            label = item.label.translate(_NO_SHORTCUTS)
-            if not label:
-                menu.addSeparator()
-            elif item.children:
-                self._fill(menu.addMenu(label), item.children)
-            else:
-                action = menu.addAction(label)
-                action.setEnabled(item.action is not None)
-                action.setCheckable(item.checked is not None)
-                action.setChecked(bool(item.checked))
-                if item.action:
-                    action.triggered.connect(partial(self._on_item, item.action))
+            if item.children:
+                submenu = menu.addMenu(item.label)
+                entries += [submenu.menuAction(), *self._add(submenu, item.children)]
+                continue
+            entries.append(entry := menu.addAction(item.label) if item.label else menu.addSeparator())
+            entry.setEnabled(item.action is not None)
+            entry.setCheckable(item.checked is not None)
+            if item.action:
+                entry.triggered.connect(partial(self._on_item, item.action))
+        return entries
 
     def _on_item(self, action: Action, _checked: bool = False) -> None:
         self._act(action)
+
+
+def _flat(items: Menu) -> list[Item]:
+    return [each for item in items for each in (item, *_flat(item.children))]
+
+
+def _shape(items: Menu) -> list[object]:
+    return [(bool(item.label), item.action, len(item.children)) for item in _flat(items)]
