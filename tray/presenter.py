@@ -47,7 +47,11 @@ class Presenter:
             self._shown[setter.__name__] = value
             setter(value)
 
-    def _tell(self) -> None:
+    def _tell(self, *, patient: bool = True) -> None:
+        if patient and any(task.wait == "checking" for task in self._status.tasks):
+            # The reading that is under way will say what the task waits for.
+            self._backend.post(lambda: self._tell(patient=False), GROUP_SECONDS)
+            return
         phrases = self._phrases()
         found = notices(self._told, self._status, phrases)
         self._told, self._will_tell = self._status, False

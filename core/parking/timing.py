@@ -42,6 +42,7 @@ class Payer(NamedTuple):
     checking: bool = False
     rose_at: datetime | None = None
     moved_at: datetime | None = None
+    polled_at: datetime | None = None
 
 
 HoursAfter = Callable[[datetime], datetime]
@@ -68,7 +69,8 @@ def own_time(task: Task, payer: Payer, hours_after: HoursAfter, failed_at: datet
 
 
 def _for_money(task: Task, payer: Payer, stop: datetime, retry: Wait) -> Wait:
-    if payer.checking:
+    read_before_the_stop = payer.polled_at and payer.polled_at < task.parked_at
+    if payer.checking or (read_before_the_stop and payer.level != "critical"):
         return Wait("checking")
     if payer.level == "unknown":
         return retry

@@ -130,7 +130,10 @@ class Poller:
         # A script may be waiting on a one-shot task; nothing waits on one that is otherwise held.
         waiting = [t for t in tasks if t.state != "held" or (t.held_by == "one_shot" and now - t.parked_at < PATIENCE)]
         hopes = [task.parked_at for task in waiting] + ([self._hoping[name]] if name in self._hoping else [])
-        return Activity(account.meter.any_running, max(hopes, default=None), bool(waiting), name in self._wanted)
+        unread_stop = any(account.polled_at and account.polled_at < task.parked_at for task in waiting)
+        return Activity(
+            account.meter.any_running, max(hopes, default=None), bool(waiting), name in self._wanted or unread_stop
+        )
 
     def _start(self, account: Account) -> asyncio.Task[None]:
         name = account.record.id

@@ -123,7 +123,14 @@ class State:
         if record.id not in self.readable:
             return Payer(record.id)
         level = account.level(self.settings.balance, now) if isinstance(record.reading, Funds) else "unknown"
-        return Payer(record.id, level, account.is_checking(self.settings.balance, now), record.rose_at, record.moved_at)
+        return Payer(
+            record.id,
+            level,
+            account.is_checking(self.settings.balance, now),
+            record.rose_at,
+            record.moved_at,
+            account.polled_at,
+        )
 
     def waits(self, now: datetime) -> dict[str, Wait]:
         known: dict[tuple[str, int, str], tuple[Payer, Obstacle | None]] = {}

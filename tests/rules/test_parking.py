@@ -112,6 +112,12 @@ def test_a_healthy_reading_after_a_refusal_is_no_top_up_but_a_rise_is(bench):
     assert bench.send(12) == ["s"]
 
 
+def test_a_reading_from_before_the_stop_says_nothing_about_it(bench):
+    bench.stop()
+    bench.payer = Payer("a", "ok", polled_at=at(-1))
+    assert bench.waits(20)["s"].why == "checking"
+
+
 def test_a_handoff_needs_no_rise_only_an_account_clear_of_critical(bench):
     bench.stop(None, memo=Memo(1, used=2, parks=True))
     bench.payer = Payer("a", "ok", checking=True)
