@@ -12,6 +12,7 @@ from typing import Any
 from .errors import GaugeError
 from .home import ASSETS
 from .plain import one_line
+from .readings import Problem
 
 
 class Words:
@@ -41,6 +42,9 @@ class Words:
         if error.place:
             sentence = self("error.in_file", path=error.place[0], line=error.place[1], sentence=sentence)
         return sentence
+
+    def problem(self, problem: Problem) -> str:
+        return self(f"problem.{problem.code}", detail=problem.detail)
 
     def clock(self, moment: datetime, now: datetime) -> str:
         """A local time, with its date unless it is within 20 hours."""

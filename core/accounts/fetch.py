@@ -9,10 +9,8 @@ from contextlib import closing
 from urllib.parse import urlsplit
 
 from .. import VERSION
-from ..providers.provider import MAX_REPLY_BYTES, Provider
+from ..providers.provider import MAX_REPLY_BYTES, TIMEOUT_SECONDS, Provider
 from ..readings import Reading, Unreadable
-
-TIMEOUT_SECONDS = 10.0
 
 
 def fetch(provider: Provider, origin: str, key: str, proxy: str, timeout: float = TIMEOUT_SECONDS) -> Reading:

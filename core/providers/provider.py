@@ -12,6 +12,7 @@ from .. import json_limits
 from ..readings import Reading, Unreadable
 
 MAX_REPLY_BYTES = 128 * 1024
+TIMEOUT_SECONDS = 10.0
 HOUR, DAY, WEEK, MONTH = 60, 1440, 7 * 1440, 30 * 1440
 
 T = TypeVar("T")

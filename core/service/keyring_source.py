@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import logging
 import os
 import sys
 from collections.abc import Callable
@@ -17,8 +16,6 @@ from .state import State
 # At login the keyring may start after the app. A locked one is not asked again unprompted: that opens a dialog.
 RETRY_SECONDS = (5, 15, 60)
 PATIENCE_SECONDS = 3
-
-log = logging.getLogger(__name__)
 
 
 class Key(NamedTuple):

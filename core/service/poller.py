@@ -17,13 +17,11 @@ from ..parking.task import Task
 from ..protocol.messages import Fetched, Route
 from ..protocol.peer import Gone
 from ..providers import PROVIDERS, deepseek, provider_at
-from ..providers.provider import MAX_REPLY_BYTES, Provider
+from ..providers.provider import MAX_REPLY_BYTES, TIMEOUT_SECONDS, Provider
 from ..readings import Plan, Problem, Reading, Unreadable
 from .harness import Harness
 from .keyring_source import Key, KeyringSource
 from .state import State
-
-TIMEOUT_SECONDS = 10.0
 
 log = logging.getLogger(__name__)
 
@@ -193,7 +191,7 @@ async def _fetch_on_thread(provider: Provider, key: Key, proxy: str) -> Reading:
 
         if result.set_running_or_notify_cancel():
             try:
-                result.set_result(fetch(provider, key.origin, key.secret, proxy, TIMEOUT_SECONDS))
+                result.set_result(fetch(provider, key.origin, key.secret, proxy))
             except Exception as error:
                 result.set_exception(error)
 

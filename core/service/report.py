@@ -82,7 +82,7 @@ def account_status(state: State, account: Account, now: datetime, routes: tuple[
         windows=record.reading.windows if isinstance(record.reading, Plan) else (),
         read_at=record.read_at and record.read_at.replace(microsecond=0),
         stale=problem is not None and record.reading is not None,
-        problem=state.words(f"problem.{problem.code}", detail=problem.detail) if problem else None,
+        problem=state.words.problem(problem) if problem else None,
         stopped_early=account.is_early(settings),
         fill=_fill(account, settings),
         estimate=_estimate(state, account, funds, now) if funds else None,

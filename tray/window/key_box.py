@@ -52,17 +52,14 @@ class KeyBox(QWidget):
         )
         self._remove.setEnabled(bool(stored))
 
-    def _run(self, waiting: str, work: Callable[[str, str], str]) -> None:
+    def _run(self, waiting: str, work: Callable[[str, str], str], then: Callable[[], None] = lambda: None) -> None:
         """`work` gets the origin and the key as typed, and returns the sentence to show."""
         origin, typed, words = self.origin.text(), self.key.text(), self._context.words
         self._message.say(words(waiting), "muted")
 
         def done(sentence: str) -> None:
             self._message.say(sentence, "ok")
-            if waiting == "settings.key_waiting":
-                self.key.clear()
-                self._show_stored()
-                self._context.link.call("reload")
+            then()
 
         self._background.run(
             lambda: work(values.origin(origin), typed),
@@ -70,12 +67,17 @@ class KeyBox(QWidget):
             lambda error: self._message.say(words.error(error), "critical"),
         )
 
+    def _keyring_changed(self) -> None:
+        self.key.clear()
+        self._show_stored()
+        self._context.link.call("reload")
+
     def store(self) -> None:
         def work(origin: str, typed: str) -> str:
             keys.store_key(self._context.home, origin, values.api_key(typed))
             return self._context.words("cli.key_stored", origin=origin)
 
-        self._run("settings.key_waiting", work)
+        self._run("settings.key_waiting", work, self._keyring_changed)
 
     def _delete(self) -> None:
         def work(origin: str, _typed: str) -> str:
@@ -83,7 +85,7 @@ class KeyBox(QWidget):
                 "cli.key_deleted" if keys.delete_keys(self._context.home, origin) else "cli.no_key"
             )
 
-        self._run("settings.key_waiting", work)
+        self._run("settings.key_waiting", work, self._keyring_changed)
 
     def _test(self) -> None:
         home, words = self._context.home, self._context.words
@@ -101,9 +103,7 @@ class KeyBox(QWidget):
                     load_settings(home.config).proxy,
                 )
             except Unreadable as error:
-                raise GaugeError(
-                    "said", sentence=words(f"problem.{error.problem.code}", detail=error.problem.detail)
-                ) from None
+                raise GaugeError("said", sentence=words.problem(error.problem)) from None
             left = (
                 show(reading.total, reading.currency)
                 if isinstance(reading, Funds)
