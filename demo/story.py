@@ -11,14 +11,14 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
-from dsh_gauge.core.home import Home
-from dsh_gauge.core.install.setup import change_setup
-from dsh_gauge.core.language import Words
-from dsh_gauge.core.phrases import Phrases
-from dsh_gauge.core.plain import one_line
+from dsh_gauge.core.base.home import Home
+from dsh_gauge.core.base.language import Words
+from dsh_gauge.core.base.text import one_line
 from dsh_gauge.core.protocol.client import call
 from dsh_gauge.core.settings.file import change_settings
-from dsh_gauge.core.status import Status
+from dsh_gauge.core.storage.setup import change_setup
+from dsh_gauge.core.views.phrases import Phrases
+from dsh_gauge.core.views.status import Status
 
 from .harness import Harness, harness_program, wait_for
 from .provider import Call, Request, Say, StandIn

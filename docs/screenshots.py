@@ -15,10 +15,10 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
-from dsh_gauge.core import history
-from dsh_gauge.core.install.setup import change_setup
-from dsh_gauge.core.parking.facts import Place
-from dsh_gauge.core.store import Store
+from dsh_gauge.core.storage import history
+from dsh_gauge.core.storage.setup import change_setup
+from dsh_gauge.core.storage.store import Store
+from dsh_gauge.core.tasks.facts import Place
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.demo.provider import Page
 from tests.support.desktop import Desktop

@@ -4,7 +4,7 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
-from dsh_gauge.core.home import Home
+from dsh_gauge.core.base.home import Home
 from dsh_gauge.demo.provider import StandIn
 from tests.support.gauge import Gauge, isolated_environment
 

@@ -4,10 +4,10 @@ import csv
 import io
 from typing import NamedTuple
 
-from dsh_gauge.core.history import History
-from dsh_gauge.core.language import Words
-from dsh_gauge.core.money import show
-from dsh_gauge.core.plain import one_line
+from dsh_gauge.core.base.language import Words
+from dsh_gauge.core.base.money import show
+from dsh_gauge.core.base.text import one_line
+from dsh_gauge.core.storage.history import History
 
 CSV_COLUMNS = ("type", "time", "event", "session", "title", "route", "detail", "estimated_amount", "currency", "steps")
 

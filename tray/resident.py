@@ -9,19 +9,19 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.home import Home
-from dsh_gauge.core.install.setup import change_setup
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.home import Home
 from dsh_gauge.core.service.instance import open_app
-from dsh_gauge.core.status import Status
+from dsh_gauge.core.storage.setup import change_setup
+from dsh_gauge.core.views.status import Status
 
-from . import launch
+from .system import launch
 
 if TYPE_CHECKING:
     from dsh_gauge.core.service.app import App
+    from dsh_gauge.core.views.menu import Action
 
-    from .backends import Backend
-    from .menu import Action
+    from .icon.backend import Backend
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class _Resident:
             self._loop.call_soon_threadsafe(work)
 
     def open_tray(self, name: str | None) -> "Backend | None":
-        from .backends import open_backend
+        from .icon.backend import open_backend
 
         try:
             return open_backend(name, lambda action: self.in_app(partial(self._act, action)))
@@ -74,7 +74,7 @@ class _Resident:
 
     def run_with_tray(self, backend: "Backend", runner: asyncio.Runner) -> None:
         """The toolkit gets the main thread, and the app a thread of its own."""
-        from .presenter import Presenter
+        from .icon.presenter import Presenter
 
         app, presenters, failures = self._app, [], []
 
@@ -83,7 +83,7 @@ class _Resident:
             app.on_status = lambda newer: backend.post(lambda: presenters[0].show(newer))
             self.greet(status)
             if status.first_start:
-                from .autostart import set_menu_entry
+                from .system.autostart import set_menu_entry
 
                 launch.window(app.state.home, "overview")
                 with suppress(GaugeError):

@@ -4,8 +4,9 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from ..money import ZERO, convert
-from ..readings import Funds, Plan, Problem, Reading
+from ..base.errors import Problem
+from ..base.money import ZERO, convert
+from ..providers.readings import Funds, Plan, Reading
 from ..settings import BalanceSettings
 from .levels import Level, funds_level, plan_level
 from .meter import Charge, Meter

@@ -3,8 +3,8 @@
 from decimal import Decimal
 from typing import Literal
 
-from ..money import Currency
-from ..readings import Funds, Plan
+from ..base.money import Currency
+from ..providers.readings import Funds, Plan
 from ..settings import BalanceSettings
 
 Level = Literal["ok", "low", "critical", "unknown"]

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
-from ..money import ZERO
+from ..base.money import ZERO
 from .prices import Price, Usage
 
 # A provider's reading is taken to show any spend older than this.

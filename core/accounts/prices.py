@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from ..errors import GaugeError
-from ..files import read_text
-from ..home import ASSETS
-from ..money import MAX_AMOUNT, Currency, convert
+from ..base.errors import GaugeError
+from ..base.files import read_text
+from ..base.home import ASSETS
+from ..base.money import MAX_AMOUNT, Currency, convert
 from ..settings.file import parse_toml
 
 Tokens = Annotated[int, Meta(ge=0, le=10**10)]

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from ..errors import GaugeError
+from ..base.errors import GaugeError
 
 MAX_PATTERNS = 50
 MAX_LENGTH = 500

@@ -13,8 +13,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from ..errors import GaugeError
-from ..files import read_text, write_atomic
+from ..base.errors import GaugeError
+from ..base.files import read_text, write_atomic
 
 BOM = "\ufeff"
 MAX_NODES = 50_000

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..files import read_text, write_if_changed
-from ..home import PACKAGE, Home
-from .setup import change_setup
+from ..base.files import read_text, write_if_changed
+from ..base.home import PACKAGE, Home
+from ..storage.setup import change_setup
 
 ROW_ID = "gauge"
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..home import Home
+from ..base.home import Home
 
 BALANCE, RESUMER = "your-balance", "quota-autoresume"
 # A Harness row is one of them when its id or module holds the name. While it runs, these names are left to it.

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..errors import GaugeError
+from ..base.errors import GaugeError
 
 PROTOCOL = 1
 

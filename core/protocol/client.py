@@ -9,8 +9,8 @@ from typing import IO, Any, TypeVar
 
 import msgspec
 
-from ..errors import GaugeError
-from ..home import Home
+from ..base.errors import GaugeError
+from ..base.home import Home
 from . import PROTOCOL, Message, line, read_endpoint
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from ..errors import GaugeError
+from ..base.errors import GaugeError
 
 # macOS allows 103 bytes for a socket's path.
 MAX_FOLDER_BYTES = 70

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from ..accounts.prices import Usage
-from ..agent.guard import Memo
-from ..parking.facts import Count, Name, Pending
+from ..tasks.facts import Count, Name, Pending
+from ..tasks.guard import Memo
 
 
 class Nothing(Struct, frozen=True):

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from .. import json_limits
-from ..errors import GaugeError
+from ..base import json_limits
+from ..base.errors import GaugeError
 from . import (
     FAILED,
     INTERNAL_ERROR,

@@ -5,9 +5,9 @@ from decimal import Decimal
 import msgspec
 from msgspec import Struct
 
-from ..money import ZERO
-from ..readings import Funds, Unreadable, funds
+from ..base.money import ZERO
 from .provider import Provider, decode
+from .readings import Funds, Unreadable, funds
 
 ORIGIN = "https://api.deepseek.com"
 

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from ..readings import Plan, Unreadable, Window, plan
 from .provider import DAY, HOUR, WEEK, Provider, decode, moment
+from .readings import Plan, Unreadable, Window, plan
 
 _UNIT_MINUTES = {"TIME_UNIT_MINUTE": 1, "TIME_UNIT_HOUR": HOUR, "TIME_UNIT_DAY": DAY}
 

@@ -2,9 +2,9 @@
 
 from msgspec import Struct, field
 
-from ..plain import provider_text
-from ..readings import Plan, Unreadable, Window, plan
+from ..base.text import provider_text
 from .provider import HOUR, WEEK, Provider, decode, moment
+from .readings import Plan, Unreadable, Window, plan
 
 
 class _Row(Struct):

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from ..readings import Plan, Window, plan
 from .provider import HOUR, MONTH, WEEK, Provider, decode, moment
+from .readings import Plan, Window, plan
 
 
 class _Span(Struct, rename="camel"):

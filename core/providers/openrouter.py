@@ -4,9 +4,9 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from ..money import ZERO
-from ..readings import Funds, funds
+from ..base.money import ZERO
 from .provider import Provider, decode
+from .readings import Funds, funds
 
 
 class _Data(Struct):

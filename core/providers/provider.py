@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from .. import json_limits
-from ..readings import Reading, Unreadable
+from ..base import json_limits
+from .readings import Reading, Unreadable
 
 MAX_REPLY_BYTES = 128 * 1024
 TIMEOUT_SECONDS = 10.0

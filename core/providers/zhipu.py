@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from ..plain import provider_text
-from ..readings import Plan, Unreadable, Window, plan
+from ..base.text import provider_text
 from .provider import HOUR, WEEK, Provider, decode, moment
+from .readings import Plan, Unreadable, Window, plan
 
 _UNIT_MINUTES = {3: HOUR, 6: WEEK}
 

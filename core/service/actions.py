@@ -5,13 +5,13 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
-from ..errors import GaugeError
-from ..parking.lifecycle import Ask, End, Hold
-from ..parking.schedule import next_reset
-from ..parking.task import Asker, Task
-from ..parking.timing import own_time
-from ..plain import one_line
+from ..base.errors import GaugeError
+from ..base.text import one_line
 from ..settings.file import change_settings
+from ..tasks.lifecycle import Ask, End, Hold
+from ..tasks.schedule import next_reset
+from ..tasks.task import Asker, Task
+from ..tasks.timing import own_time
 from .poller import Poller
 from .resumer import Resumer
 from .state import State

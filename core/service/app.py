@@ -11,17 +11,17 @@ from pathlib import Path
 
 import msgspec
 
-from ..agent.contract import contract
-from ..errors import GaugeError
-from ..files import stamp, write_atomic, write_if_changed
-from ..history import Entry, add_entries
+from ..base.errors import GaugeError
+from ..base.files import stamp, write_atomic, write_if_changed
 from ..install import plugin, rivals
-from ..install.setup import load_setup
-from ..parking import outbox
 from ..protocol import PROTOCOL, Endpoint, read_endpoint
 from ..protocol.listener import listen, remove_socket
-from ..status import Status
+from ..storage import outbox
+from ..storage.history import Entry, add_entries
+from ..storage.setup import load_setup
+from ..views.status import Status
 from .actions import Actions
+from .contract import contract
 from .poller import Poller
 from .report import build_status
 from .resumer import Resumer
@@ -141,7 +141,7 @@ class App:
             state.plugin_installed = plugin.has_row(home) or (home.plugin.exists() and plugin.is_installed(home))
         with state.reporting("rivals"):
             if rivals.may_be_present(home):
-                from ..install.migrate import find
+                from ..install.old_plugins import find
 
                 state.old_plugins = tuple(sorted({old.name for old in find(home)}))
         self.changed()

@@ -9,9 +9,9 @@ from logging.handlers import RotatingFileHandler
 from filelock import FileLock, Timeout
 
 from .. import VERSION
-from ..errors import GaugeError
-from ..home import Home
-from ..store import Store
+from ..base.errors import GaugeError
+from ..base.home import Home
+from ..storage.store import Store
 from .app import App
 from .state import State
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..errors import GaugeError
+from ..base.errors import GaugeError
 from .state import State
 
 # At login the keyring may start after the app. A locked one is not asked again unprompted: that opens a dialog.
@@ -78,7 +78,7 @@ class KeyringSource:
     async def _ask(self) -> _Answer:
         state = self._state
         child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "dsh_gauge.core.keys", *state.setup.keys),
+            *(sys.executable, "-P", "-m", "dsh_gauge.core.storage.keys", *state.setup.keys),
             env=os.environ | {"DSH_HOME": str(state.home.harness)},
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,

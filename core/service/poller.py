@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 from ..accounts.account import Account
 from ..accounts.polling import Activity, poll_gap
-from ..parking.lifecycle import PATIENCE
-from ..parking.task import Task
+from ..base.errors import Problem
 from ..protocol.messages import Fetched, Route
 from ..protocol.peer import Gone
 from ..providers import PROVIDERS, deepseek, provider_at
 from ..providers.provider import MAX_REPLY_BYTES, TIMEOUT_SECONDS, Provider
-from ..readings import Plan, Problem, Reading, Unreadable
+from ..providers.readings import Plan, Reading, Unreadable
+from ..tasks.lifecycle import PATIENCE
+from ..tasks.task import Task
 from .harness import Harness
 from .keyring_source import Key, KeyringSource
 from .state import State
@@ -187,7 +188,7 @@ async def _fetch_on_thread(provider: Provider, key: Key, proxy: str) -> Reading:
     result: Future[Reading] = Future()
 
     def run() -> None:
-        from ..accounts.fetch import fetch
+        from ..providers.fetch import fetch
 
         if result.set_running_or_notify_cancel():
             try:

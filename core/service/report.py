@@ -10,17 +10,18 @@ from msgspec.structs import replace
 from .. import VERSION
 from ..accounts.account import Account
 from ..accounts.levels import SEVERITY, stop_line
-from ..home import Home
-from ..money import ZERO, tidy
-from ..parking import outbox
-from ..parking.schedule import next_reset
-from ..parking.task import Task
-from ..parking.timing import MARGIN, Wait
+from ..base.errors import Problem
+from ..base.home import Home
+from ..base.money import ZERO, tidy
 from ..providers import PROVIDERS
-from ..readings import Funds, Plan, Problem
+from ..providers.readings import Funds, Plan
 from ..settings import BalanceSettings, Settings
-from ..status import AccountStatus, Estimate, HarnessStatus, Status, TaskStatus
-from ..store import Store
+from ..storage import outbox
+from ..storage.store import Store
+from ..tasks.schedule import next_reset
+from ..tasks.task import Task
+from ..tasks.timing import MARGIN, Wait
+from ..views.status import AccountStatus, Estimate, HarnessStatus, Status, TaskStatus
 from .state import State
 
 RECENT_USE = timedelta(minutes=30)

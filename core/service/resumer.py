@@ -7,13 +7,13 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from ..agent.snapshots import resume_message
-from ..errors import GaugeError
-from ..parking.facts import Tail
-from ..parking.task import Task
-from ..parking.timing import Obstacle, Wait
+from ..base.errors import GaugeError
 from ..protocol.messages import Resume
 from ..protocol.peer import Gone
+from ..tasks.facts import Tail
+from ..tasks.task import Task
+from ..tasks.timing import Obstacle, Wait
+from ..views.snapshots import resume_message
 from .harness import Harness
 from .state import State
 

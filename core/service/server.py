@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from .. import VERSION
-from ..errors import GaugeError
-from ..parking.facts import Prompt
-from ..parking.lifecycle import End
+from ..base.errors import GaugeError
 from ..protocol import PROTOCOL, Message
 from ..protocol.messages import (
     Archived,
@@ -29,7 +27,9 @@ from ..protocol.messages import (
     ToolCall,
 )
 from ..protocol.peer import Method, Peer, Refusal
-from ..status import Status
+from ..tasks.facts import Prompt
+from ..tasks.lifecycle import End
+from ..views.status import Status
 from .harness import Harness
 
 if TYPE_CHECKING:

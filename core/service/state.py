@@ -8,21 +8,21 @@ from datetime import datetime, timedelta
 import msgspec
 
 from ..accounts.account import Account
-from ..accounts.book import Book
 from ..accounts.prices import Prices
-from ..errors import GaugeError
-from ..home import Home
+from ..base.errors import GaugeError
+from ..base.home import Home
+from ..base.language import Words, words_for
 from ..install.rivals import RESUMER
-from ..install.setup import load_setup
-from ..language import Words, words_for
-from ..parking.ledger import Ledger
-from ..parking.task import Task
-from ..parking.timing import Obstacle, Payer, Scene, Wait, arrange
-from ..readings import Funds
+from ..providers.readings import Funds
 from ..settings import Settings
 from ..settings.file import load_settings
-from ..store import Store
+from ..storage.setup import load_setup
+from ..storage.store import Store
+from ..tasks.task import Task
+from ..tasks.timing import Obstacle, Payer, Scene, Wait, arrange
+from .account_book import Book
 from .harness import Harness
+from .ledger import Ledger
 
 STORE_FAULT_SHOWN = timedelta(seconds=45)
 

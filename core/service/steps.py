@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from ..accounts.account import TRUST, Account
 from ..accounts.levels import Level
-from ..agent import guard
-from ..agent.guard import Memo
-from ..agent.snapshots import snapshot, stop_sentence
-from ..parking.lifecycle import Answer
-from ..plain import one_line
+from ..base.text import one_line
 from ..protocol.messages import Order, Replied, Step
-from ..readings import Funds
+from ..providers.readings import Funds
+from ..tasks import guard
+from ..tasks.guard import Memo
+from ..tasks.lifecycle import Answer
+from ..views.snapshots import snapshot, stop_sentence
 from .harness import Harness
 from .poller import Poller
 from .report import account_status

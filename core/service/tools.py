@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from ..errors import GaugeError
-from ..phrases import Phrases
+from ..base.errors import GaugeError
 from ..protocol.messages import Command, ToolCall
-from ..status import Status
+from ..views.phrases import Phrases
+from ..views.status import Status
 from .actions import Actions
 from .harness import Harness
 from .state import State

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ..money import Currency
+from ..base.money import Currency
 
 Thresholds = dict[Currency, Decimal]
 

@@ -8,9 +8,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, cast
 
-from ..errors import GaugeError
-from ..files import read_text, write_atomic
-from ..money import Currency, linked
+from ..base.errors import GaugeError
+from ..base.files import read_text, write_atomic
+from ..base.money import Currency, linked
 from . import Settings
 from .schema import LEVELS, Key, as_table, flatten, from_table, key_named, read_value
 

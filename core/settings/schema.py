@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from ..errors import GaugeError
-from ..money import CURRENCIES, linked, show
+from ..base.errors import GaugeError
+from ..base.money import CURRENCIES, linked, show
 from . import Settings, values
 
 Key = tuple[str, ...]

@@ -8,9 +8,9 @@ from contextlib import suppress
 from decimal import Decimal
 from urllib.parse import urlsplit
 
-from ..errors import GaugeError
-from ..money import MAX_AMOUNT, Currency, tidy
-from ..plain import one_line
+from ..base.errors import GaugeError
+from ..base.money import MAX_AMOUNT, Currency, tidy
+from ..base.text import one_line
 
 Reader = Callable[[object], object]
 

@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dsh_gauge.core.install.setup import change_setup
-from dsh_gauge.core.language import words_for
-from dsh_gauge.core.parking.facts import Place
+from dsh_gauge.core.base.language import words_for
+from dsh_gauge.core.storage.setup import change_setup
+from dsh_gauge.core.tasks.facts import Place
 from dsh_gauge.demo.provider import Page, StandIn
 from dsh_gauge.tray.cli.root import root
 from tests.support.facts import WEEKLY

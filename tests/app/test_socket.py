@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsh_gauge.core import json_limits
+from dsh_gauge.core.base import json_limits
 from dsh_gauge.core.protocol import line
 from tests.rules.test_providers import json_values
 from tests.support.wire import Wire, deepseek_harness, park

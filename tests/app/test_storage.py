@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from dsh_gauge.core import history
-from dsh_gauge.core.store import Store
+from dsh_gauge.core.storage import history
+from dsh_gauge.core.storage.store import Store
 from dsh_gauge.demo.harness import wait_for
 from tests.support.facts import T0, at
 from tests.support.wire import park

@@ -2,9 +2,9 @@
 
 import sys
 
-from .agent import resumes, tokens, waits
-from .resident import desktop, footprint
-from .scale import scale
+from tests.bench.agent import resumes, tokens, waits
+from tests.bench.resident import desktop, footprint
+from tests.bench.scale import scale
 
 for benchmark in (tokens, waits, resumes, footprint, desktop, scale):
     if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:

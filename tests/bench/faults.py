@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
 
-from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.demo.provider import Say, refusal
 from tests.support.stack import RESUME, scratch_stack

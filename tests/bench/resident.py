@@ -7,16 +7,15 @@ from decimal import Decimal
 
 import psutil
 
-from dsh_gauge.core.install.setup import change_setup
 from dsh_gauge.core.protocol import peer
 from dsh_gauge.core.protocol.client import connect
+from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.demo.harness import KEY, wait_for
-from dsh_gauge.tray.look import COLOURS
+from dsh_gauge.tray.icon.look import COLOURS
+from tests.bench.timing import seconds, spread_ms
 from tests.support.desktop import Desktop, window_processes
 from tests.support.stack import scratch_stack
 from tests.support.wire import deepseek_harness
-
-from .timing import seconds, spread_ms
 
 IDLE_SECONDS = 60
 

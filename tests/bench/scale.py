@@ -9,16 +9,15 @@ from decimal import Decimal
 
 from PySide6.QtWidgets import QApplication
 
-from dsh_gauge.core import history
-from dsh_gauge.core.store import Store
+from dsh_gauge.core.storage import history
+from dsh_gauge.core.storage.store import Store
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.tray.window.main_window import PAGES, MainWindow
+from tests.bench.timing import median_ms, seconds
 from tests.support.desktop import start_display
 from tests.support.facts import WEEKLY
 from tests.support.stack import scratch_stack
 from tests.support.wire import deepseek_harness, park
-
-from .timing import median_ms, seconds
 
 ROUTE = "deepseek-official"
 COMMANDS = (

@@ -17,8 +17,8 @@ from typing import NamedTuple
 from dsh_gauge.core.accounts.account import Account, AccountRecord
 from dsh_gauge.core.accounts.polling import Activity, poll_gap
 from dsh_gauge.core.accounts.prices import Prices, Usage
-from dsh_gauge.core.money import ZERO
-from dsh_gauge.core.readings import funds
+from dsh_gauge.core.base.money import ZERO
+from dsh_gauge.core.providers.readings import funds
 from dsh_gauge.core.settings import BalanceSettings
 
 PEAK, OFF_PEAK = datetime(2027, 1, 5, 6, tzinfo=UTC), datetime(2027, 1, 9, 6, tzinfo=UTC)

@@ -6,10 +6,10 @@ from contextlib import closing
 import psutil
 import pytest
 
-from dsh_gauge.core.accounts.fetch import fetch
-from dsh_gauge.core.install.setup import change_setup
 from dsh_gauge.core.providers.deepseek import PROVIDER
-from dsh_gauge.core.readings import Unreadable
+from dsh_gauge.core.providers.fetch import fetch
+from dsh_gauge.core.providers.readings import Unreadable
+from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.demo.harness import KEY, wait_for
 from dsh_gauge.demo.provider import Page, StandIn
 from tests.support.stack import Stack

@@ -8,10 +8,10 @@ from decimal import Decimal
 import pytest
 from PIL import ImageGrab, ImageStat
 
-from dsh_gauge.core.install.setup import change_setup
-from dsh_gauge.core.parking.facts import Place
+from dsh_gauge.core.storage.setup import change_setup
+from dsh_gauge.core.tasks.facts import Place
 from dsh_gauge.demo.harness import wait_for
-from dsh_gauge.tray.look import COLOURS
+from dsh_gauge.tray.icon.look import COLOURS
 from tests.support.desktop import window_processes
 from tests.support.stack import Stack
 from tests.support.wire import deepseek_harness, park

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QShortcut
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QPlainTextEdit, QTableView, QWidget
 
-from dsh_gauge.core.parking.facts import Place
 from dsh_gauge.core.settings import Settings
 from dsh_gauge.core.settings.file import load_settings
 from dsh_gauge.core.settings.schema import as_table
+from dsh_gauge.core.tasks.facts import Place
 from dsh_gauge.demo.harness import KEY
 from dsh_gauge.demo.provider import Page
 from dsh_gauge.tray.window.main_window import PAGES, MainWindow

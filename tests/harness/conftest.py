@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from dsh_gauge.core.home import Home
+from dsh_gauge.core.base.home import Home
 from dsh_gauge.demo.provider import StandIn
 from tests.support.gauge import Gauge, isolated_environment
 from tests.support.stack import Stack

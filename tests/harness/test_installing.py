@@ -7,7 +7,7 @@ import socket
 import time
 import uuid
 
-from dsh_gauge.core.home import PACKAGE
+from dsh_gauge.core.base.home import PACKAGE
 from dsh_gauge.core.install.plugin import plugin_folder, plugin_version
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.demo.provider import Call, Say

@@ -11,8 +11,7 @@ from dsh_gauge.core.accounts.account import Account, AccountRecord
 from dsh_gauge.core.accounts.meter import Meter
 from dsh_gauge.core.accounts.polling import Activity, poll_gap
 from dsh_gauge.core.accounts.prices import Price, Prices, Usage
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.readings import Problem
+from dsh_gauge.core.base.errors import GaugeError, Problem
 from dsh_gauge.core.settings import BalanceSettings
 from tests.bench.simulation import World, measure
 from tests.support.facts import T0, at, cny

@@ -2,18 +2,18 @@
 
 import re
 import string
-import tomllib
 
 import pytest
 
-from dsh_gauge.core.home import ASSETS, PACKAGE
-from dsh_gauge.core.readings import Window
-from dsh_gauge.core.status import Estimate, Tally
-from dsh_gauge.tray.icon import draw_icon
-from dsh_gauge.tray.look import SIZES, Look, look, tooltip
-from dsh_gauge.tray.menu import Action, build_menu
-from dsh_gauge.tray.notices import notices
-from dsh_gauge.tray.presenter import Presenter
+from dsh_gauge.core.base.home import PACKAGE
+from dsh_gauge.core.base.language import catalogue
+from dsh_gauge.core.providers.readings import Window
+from dsh_gauge.core.views.menu import Action, build_menu
+from dsh_gauge.core.views.notices import notices
+from dsh_gauge.core.views.status import Estimate, Tally
+from dsh_gauge.tray.icon.drawing import draw_icon
+from dsh_gauge.tray.icon.look import SIZES, Look, look, tooltip
+from dsh_gauge.tray.icon.presenter import Presenter
 from tests.support.facts import account_view, at, phrases, status, task_view
 
 EMPTY = account_view("critical", "0.18")
@@ -143,9 +143,8 @@ def test_the_tray_is_redrawn_only_on_change():
     assert calls == ["icon", "tooltip", "menu", "tooltip", "menu"]
 
 
-def catalogue(language):
-    sections = tomllib.loads((ASSETS / "locale" / f"{language}.toml").read_text("utf-8"))
-    return {f"{name}.{key}": text for name, section in sections.items() for key, text in section.items()}
+def sentences(language):
+    return {f"{name}.{key}": text for name, section in catalogue(language).items() for key, text in section.items()}
 
 
 def test_both_languages_have_every_sentence_with_the_same_placeholders():
@@ -153,7 +152,7 @@ def test_both_languages_have_every_sentence_with_the_same_placeholders():
         text = entry["other"] if isinstance(entry, dict) else entry
         return {name.split(".")[0] for _, name, _, _ in string.Formatter().parse(text) if name}
 
-    english, chinese = ({key: placeholders(entry) for key, entry in catalogue(code).items()} for code in ("en", "zh"))
+    english, chinese = ({key: placeholders(entry) for key, entry in sentences(code).items()} for code in ("en", "zh"))
     assert english == chinese
 
 
@@ -166,4 +165,4 @@ def test_every_sentence_that_the_source_names_exists():
     named = set(re.findall(r'(?:words|say|self)(?:\(\))?\(\s*"(\w+\.\w+)"', source))
     named |= {f"error.{key}" for key in re.findall(r'(?:GaugeError|_refuse)\(\s*"(\w+)"', source)}
     named |= {f"problem.{key}" for key in re.findall(r'(?:Unreadable|Problem)\("(\w+)"', source)}
-    assert len(named) > 150 and named - catalogue("en").keys() == set()
+    assert len(named) > 150 and named - sentences("en").keys() == set()

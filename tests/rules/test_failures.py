@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.language import words_for
 from dsh_gauge.core.failures.failure import Failure
 from dsh_gauge.core.failures.patterns import check_patterns
 from dsh_gauge.core.failures.rules import RULES
 from dsh_gauge.core.failures.verdict import gist, read_failure
-from dsh_gauge.core.language import words_for
 
 NOW = datetime.fromisoformat("2027-01-02T14:00:00+01:00")
 CASES = [

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsh_gauge.core.accounts.levels import SEVERITY, funds_level, stop_line
-from dsh_gauge.core.money import CURRENCIES, ZERO, convert, linked, show, tidy
+from dsh_gauge.core.base.money import CURRENCIES, ZERO, convert, linked, show, tidy
 from dsh_gauge.core.providers import PROVIDERS
-from dsh_gauge.core.readings import funds
+from dsh_gauge.core.providers.readings import funds
 from dsh_gauge.core.settings import BalanceSettings
 from tests.support.facts import cny
 

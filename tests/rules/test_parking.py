@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsh_gauge.core.agent.guard import Memo
-from dsh_gauge.core.parking.facts import Pending, Place, Prompt, Tail
-from dsh_gauge.core.parking.ledger import Ledger
-from dsh_gauge.core.parking.lifecycle import Answer, Ask, End
-from dsh_gauge.core.parking.schedule import next_reset
-from dsh_gauge.core.parking.timing import Payer, Scene, arrange
-from dsh_gauge.core.readings import Window, plan
+from dsh_gauge.core.providers.readings import Window, plan
+from dsh_gauge.core.service.ledger import Ledger
 from dsh_gauge.core.settings import ResumeSettings
-from dsh_gauge.core.store import Store
+from dsh_gauge.core.storage.store import Store
+from dsh_gauge.core.tasks.facts import Pending, Place, Prompt, Tail
+from dsh_gauge.core.tasks.guard import Memo
+from dsh_gauge.core.tasks.lifecycle import Answer, Ask, End
+from dsh_gauge.core.tasks.schedule import next_reset
+from dsh_gauge.core.tasks.timing import Payer, Scene, arrange
 from tests.support.facts import NO_MONEY, T0, THROTTLED, WEEKLY, at, ending
 
 HOUR = 3600

@@ -2,10 +2,10 @@
 
 import pytest
 
-from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.language import words_for
 from dsh_gauge.core.install import plugin
 from dsh_gauge.core.install.patch_file import PatchFile
-from dsh_gauge.core.language import words_for
 
 ROWS = """\
 # 我的设置

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dsh_gauge.core.accounts.levels import plan_level
 from dsh_gauge.core.providers import PROVIDERS, provider_at
 from dsh_gauge.core.providers.deepseek import parse_signed_in
-from dsh_gauge.core.readings import Funds, Unreadable, Window, plan
+from dsh_gauge.core.providers.readings import Funds, Unreadable, Window, plan
 from dsh_gauge.core.settings import BalanceSettings
 
 SOON, LATER = datetime(2027, 1, 2, 11, tzinfo=UTC), datetime(2027, 1, 8, 3, tzinfo=UTC)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.language import words_for
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.language import words_for
 from dsh_gauge.core.settings import Settings, values
 from dsh_gauge.core.settings.file import change_settings, load_settings
 from dsh_gauge.core.settings.schema import as_table, key_named, read_value

@@ -10,13 +10,13 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from dsh_gauge.core.parking.facts import Ending, Prompt, Reply, Tail
-from dsh_gauge.core.parking.ledger import Ledger
-from dsh_gauge.core.parking.lifecycle import Answer, Ask, Hold
-from dsh_gauge.core.parking.schedule import LADDER
-from dsh_gauge.core.parking.timing import Payer, Scene, arrange
+from dsh_gauge.core.service.ledger import Ledger
 from dsh_gauge.core.settings import ResumeSettings
-from dsh_gauge.core.store import Store
+from dsh_gauge.core.storage.store import Store
+from dsh_gauge.core.tasks.facts import Ending, Prompt, Reply, Tail
+from dsh_gauge.core.tasks.lifecycle import Answer, Ask, Hold
+from dsh_gauge.core.tasks.schedule import LADDER
+from dsh_gauge.core.tasks.timing import Payer, Scene, arrange
 from tests.support.facts import NO_MONEY, T0, THROTTLED, WEEKLY, ending
 
 names = st.sampled_from("ab")

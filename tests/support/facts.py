@@ -3,13 +3,13 @@
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+from dsh_gauge.core.base.language import words_for
+from dsh_gauge.core.base.money import ZERO
 from dsh_gauge.core.failures.failure import Failure
-from dsh_gauge.core.language import words_for
-from dsh_gauge.core.money import ZERO
-from dsh_gauge.core.parking.facts import Ending, Place
-from dsh_gauge.core.phrases import Phrases
-from dsh_gauge.core.readings import funds
-from dsh_gauge.core.status import AccountStatus, HarnessStatus, Status, TaskStatus
+from dsh_gauge.core.providers.readings import funds
+from dsh_gauge.core.tasks.facts import Ending, Place
+from dsh_gauge.core.views.phrases import Phrases
+from dsh_gauge.core.views.status import AccountStatus, HarnessStatus, Status, TaskStatus
 
 T0 = datetime(2027, 1, 2, 7, tzinfo=UTC)
 NO_MONEY, THROTTLED, WEEKLY = "Insufficient Balance", "Rate limit reached", "Weekly usage limit reached"

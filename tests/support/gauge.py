@@ -6,10 +6,10 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.protocol import read_endpoint
 from dsh_gauge.core.protocol.client import call
-from dsh_gauge.core.status import Status
+from dsh_gauge.core.views.status import Status
 from dsh_gauge.demo.harness import wait_for
 
 COMMAND = (sys.executable, "-P", "-m", "dsh_gauge.tray")
@@ -88,7 +88,7 @@ class Gauge:
         wait_for(lambda: all(task.session != session for task in self.status().tasks))
 
     def events(self, session):
-        from dsh_gauge.core.store import Store
+        from dsh_gauge.core.storage.store import Store
 
         with Store.reader(self.home.database) as store:
             return [

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
-from dsh_gauge.core.home import Home
+from dsh_gauge.core.base.home import Home
 from dsh_gauge.demo.harness import Harness, wait_for
 from dsh_gauge.demo.provider import Say, StandIn
 from tests.support.gauge import Gauge, isolated_environment

@@ -8,8 +8,8 @@ import threading
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from dsh_gauge.core.parking import outbox
 from dsh_gauge.core.protocol import PROTOCOL, line, read_endpoint
+from dsh_gauge.core.storage import outbox
 from dsh_gauge.demo.harness import wait_for
 from tests.support.facts import NO_MONEY, ending
 

@@ -5,8 +5,8 @@ import sys
 
 import click
 
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.plain import provider_text
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.text import provider_text
 
 from . import configure, look_up, set_up, tasks
 from .root import root, words

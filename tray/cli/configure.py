@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import click
 
-from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.settings import values
 from dsh_gauge.core.settings.file import change_settings, load_settings
 from dsh_gauge.core.settings.schema import as_table, key_named
@@ -63,7 +63,7 @@ def key() -> None:
 @key.command("set", help="key_set", context_settings={"allow_extra_args": True})
 @click.option("--origin", default="https://api.deepseek.com", show_default=True, metavar="URL", help="origin")
 def key_set(origin: str) -> None:
-    from dsh_gauge.core.keys import store_key
+    from dsh_gauge.core.storage.keys import store_key
 
     if click.get_current_context().args:
         raise GaugeError("key_argument")
@@ -80,7 +80,7 @@ def key_set(origin: str) -> None:
 @key.command("delete", help="key_delete")
 @click.option("--origin", metavar="URL", help="origin_only")
 def key_delete(origin: str | None) -> None:
-    from dsh_gauge.core.keys import delete_keys
+    from dsh_gauge.core.storage.keys import delete_keys
 
     count = delete_keys(home(), origin and values.origin(origin))
     tell_app()

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 import click
 import msgspec
 
-from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.text import one_line
 from dsh_gauge.core.failures.failure import Failure
-from dsh_gauge.core.phrases import Phrases
-from dsh_gauge.core.plain import one_line
 from dsh_gauge.core.protocol.client import call
 from dsh_gauge.core.settings.file import load_settings
-from dsh_gauge.core.status import Status
+from dsh_gauge.core.views.phrases import Phrases
+from dsh_gauge.core.views.status import Status
 
 from .root import LIVE_READ_SECONDS, home, now, root, words
 
@@ -66,8 +66,8 @@ def refresh(as_json: bool) -> None:
 @click.option("--csv", "as_csv", is_flag=True, help="csv")
 @click.option("--days", type=click.IntRange(1, 400), default=400, help="days")
 def history(as_json: bool, as_csv: bool, days: int) -> None:
-    from dsh_gauge.core.history import read
-    from dsh_gauge.core.store import Store
+    from dsh_gauge.core.storage.history import read
+    from dsh_gauge.core.storage.store import Store
 
     from ..history_text import as_tables, to_csv
 
@@ -91,10 +91,9 @@ def history(as_json: bool, as_csv: bool, days: int) -> None:
 @click.argument("text", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="explain_json")
 def explain(text: tuple[str, ...], as_json: bool) -> None:
-    from dsh_gauge.core import json_limits
+    from dsh_gauge.core.base import json_limits
     from dsh_gauge.core.failures.verdict import read_failure
-
-    from ..explanation import explain_failure
+    from dsh_gauge.core.views.explanation import explain_failure
 
     settings = load_settings(home().config).resume
     if not as_json:

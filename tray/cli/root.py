@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from dsh_gauge.core import VERSION
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.home import Home
-from dsh_gauge.core.language import Words, words_for
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.home import Home
+from dsh_gauge.core.base.language import Words, words_for
 from dsh_gauge.core.protocol.client import call
 from dsh_gauge.core.settings.file import language_setting
 
@@ -95,8 +95,8 @@ def root(context: click.Context, headless: bool, tray: str | None) -> None:
 
 
 def open_window(page: str) -> None:
-    from .. import launch
-    from ..display import require_display
+    from ..system import launch
+    from ..system.display import require_display
 
     with suppress(GaugeError):
         if call(home(), "show_window", bool, name=page):

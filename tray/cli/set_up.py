@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.base.errors import GaugeError
 
 from .root import home, open_window, root, say, tell_app, words
 
@@ -35,7 +35,7 @@ def plugin_uninstall() -> None:
 @root.command(help="autostart")
 @click.argument("state", type=click.Choice(["on", "off"], case_sensitive=False))
 def autostart(state: str) -> None:
-    from ..autostart import login_entry
+    from ..system.autostart import login_entry
 
     login_entry(home()).set(state == "on")
     say(f"cli.autostart_{state}")
@@ -44,19 +44,19 @@ def autostart(state: str) -> None:
 @root.command("import", help="import")
 @click.option("--undo", is_flag=True, help="undo")
 def import_(undo: bool) -> None:
-    from dsh_gauge.core.install import migrate
+    from dsh_gauge.core.install import old_plugins
 
     if undo:
-        say("cli.undone" if migrate.undo(home()) else "cli.nothing_to_undo")
+        say("cli.undone" if old_plugins.undo(home()) else "cli.nothing_to_undo")
     else:
-        click.echo("\n".join(migrate.import_all(home()).sentences(words())))
+        click.echo("\n".join(old_plugins.import_all(home()).sentences(words())))
     tell_app()
 
 
 @root.command(help="uninstall")
 @click.option("--purge", is_flag=True, help="purge")
 def uninstall(purge: bool) -> None:
-    from .. import removal
+    from . import removal
 
     outcomes = dict.fromkeys(removal.uninstall(home(), purge, words()))
     for went_well, sentence in outcomes:
@@ -67,7 +67,7 @@ def uninstall(purge: bool) -> None:
 
 @root.command(help="doctor")
 def doctor() -> None:
-    from ..doctor import Doctor
+    from .doctor import Doctor
 
     marks = {
         "ok": click.style("✓", fg="green"),
@@ -88,7 +88,7 @@ def window(page: str, foreground: bool) -> None:
     if not foreground:
         open_window(page)
         return
-    from ..display import require_display
+    from ..system.display import require_display
 
     require_display()
     from ..window import run
@@ -108,6 +108,6 @@ def demo() -> None:
 
 @root.command("quit", help="quit")
 def quit_() -> None:
-    from ..removal import stop_app
+    from .removal import stop_app
 
     say("cli.quit" if stop_app(home()) else "cli.not_running")

@@ -5,9 +5,9 @@ import time
 
 import click
 
-from dsh_gauge.core.errors import GaugeError
+from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.protocol.client import call, connect
-from dsh_gauge.core.status import Status
+from dsh_gauge.core.views.status import Status
 
 from .root import home, root, say, words
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from dsh_gauge.core.home import ASSETS, Home
+from dsh_gauge.core.base.home import ASSETS, Home
 
 from .main_window import MainWindow
 from .widgets import is_dark

@@ -5,10 +5,10 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from dsh_gauge.core.status import AccountStatus
+from dsh_gauge.core.views.status import AccountStatus
 
-from .. import launch
-from ..look import COLOURS
+from ..icon.look import COLOURS
+from ..system import launch
 from .context import Context
 from .widgets import Badge, Card, Text, button, colour, column, paint_box, row
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from dsh_gauge.core.history import Mark, Series
-from dsh_gauge.core.language import Words
-from dsh_gauge.core.money import SYMBOLS
+from dsh_gauge.core.base.language import Words
+from dsh_gauge.core.base.money import SYMBOLS
+from dsh_gauge.core.storage.history import Mark, Series
 
 from .widgets import Tone, colour, paint_box, surface
 

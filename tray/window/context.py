@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from PySide6.QtWidgets import QCheckBox
 
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.home import Home
-from dsh_gauge.core.language import Words
-from dsh_gauge.core.phrases import Phrases
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.home import Home
+from dsh_gauge.core.base.language import Words
+from dsh_gauge.core.views.phrases import Phrases
 
-from ..autostart import login_entry
+from ..system.autostart import login_entry
 from .link import Link
 
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from dsh_gauge.core import history
-from dsh_gauge.core.history import History, Mark, Series
-from dsh_gauge.core.status import AccountStatus, Status
-from dsh_gauge.core.store import Store
+from dsh_gauge.core.storage import history
+from dsh_gauge.core.storage.history import History, Mark, Series
+from dsh_gauge.core.storage.store import Store
+from dsh_gauge.core.views.status import AccountStatus, Status
 
 from ..history_text import Table as Rows
 from ..history_text import as_tables

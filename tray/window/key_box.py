@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from dsh_gauge.core import keys
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.install.setup import load_setup
-from dsh_gauge.core.money import show
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.money import show
 from dsh_gauge.core.providers import deepseek, provider_at
-from dsh_gauge.core.readings import Funds, Unreadable
+from dsh_gauge.core.providers.readings import Funds, Unreadable
 from dsh_gauge.core.settings import values
 from dsh_gauge.core.settings.file import load_settings
+from dsh_gauge.core.storage import keys
+from dsh_gauge.core.storage.setup import load_setup
 
 from .background import Background
 from .context import Context
@@ -91,7 +91,7 @@ class KeyBox(QWidget):
         home, words = self._context.home, self._context.words
 
         def work(origin: str, typed: str) -> str:
-            from dsh_gauge.core.accounts.fetch import fetch
+            from dsh_gauge.core.providers.fetch import fetch
 
             if not typed.strip() and origin in load_setup(home).keys:
                 typed = keys.read_key(home, origin) or ""

@@ -7,10 +7,10 @@ import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtNetwork import QLocalSocket
 
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.home import Home
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.home import Home
 from dsh_gauge.core.protocol import PROTOCOL, Message, line, read_endpoint
-from dsh_gauge.core.status import Status
+from dsh_gauge.core.views.status import Status
 
 RETRY_MS = 500
 

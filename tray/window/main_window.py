@@ -9,11 +9,11 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
 
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.home import Home
-from dsh_gauge.core.language import words_for
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.home import Home
+from dsh_gauge.core.base.language import words_for
 from dsh_gauge.core.settings.file import language_setting
-from dsh_gauge.core.status import Status
+from dsh_gauge.core.views.status import Status
 
 from .context import Context
 from .link import Link

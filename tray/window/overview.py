@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
-from dsh_gauge.core.phrases import Headline
-from dsh_gauge.core.status import Status
+from dsh_gauge.core.views.phrases import Headline
+from dsh_gauge.core.views.status import Status
 
-from .. import launch
+from ..system import launch
 from .account_card import AccountCard, top_up
 from .context import Context
 from .task_list import TaskList
@@ -109,7 +109,7 @@ class Overview(QWidget):
             context.link.call(fix)
 
     def _import(self) -> None:
-        from dsh_gauge.core.install.migrate import import_all
+        from dsh_gauge.core.install.old_plugins import import_all
 
         def run() -> None:
             self._imported.say("\n".join(import_all(self._context.home).sentences(self._context.words)))

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from dsh_gauge.core.language import Words
+from dsh_gauge.core.base.language import Words
 from dsh_gauge.core.providers import PROVIDERS
 from dsh_gauge.core.settings import RouteSettings
 

@@ -9,17 +9,17 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFormLayout, QGridLayout, QLayout, QLineEdit, QToolButton, QWidget
 
-from dsh_gauge.core.errors import GaugeError
-from dsh_gauge.core.files import stamp
-from dsh_gauge.core.money import CURRENCIES, SYMBOLS, Currency, linked
-from dsh_gauge.core.parking.schedule import next_reset
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.files import stamp
+from dsh_gauge.core.base.money import CURRENCIES, SYMBOLS, Currency, linked
 from dsh_gauge.core.settings import ResumeSettings, Settings, values
 from dsh_gauge.core.settings.file import change_settings, load_settings, written_values
 from dsh_gauge.core.settings.schema import LEVELS, as_table, key_named, read_value
-from dsh_gauge.core.status import Status
+from dsh_gauge.core.tasks.schedule import next_reset
+from dsh_gauge.core.views.explanation import explain_failure
+from dsh_gauge.core.views.status import Status
 
-from ..autostart import login_entry
-from ..explanation import explain_failure
+from ..system.autostart import login_entry
 from . import fields
 from .context import Context
 from .fields import Field

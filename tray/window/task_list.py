@@ -6,10 +6,10 @@ from pathlib import PurePath
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from dsh_gauge.core.plain import one_line
-from dsh_gauge.core.status import Status, TaskStatus
+from dsh_gauge.core.base.text import one_line
+from dsh_gauge.core.views.menu import task_actions
+from dsh_gauge.core.views.status import Status, TaskStatus
 
-from ..menu import task_actions
 from .context import Context
 from .widgets import Table, Text, button, column, heading, row
 

@@ -1,1 +1,0 @@
-"""Stopped tasks: what parks them, when they are due, and what ends their wait."""

@@ -1,0 +1,46 @@
+"""`agent.json`: what the plugin registers in the Harness.
+
+It is a file so that the policy and the tools hold steady while the app restarts, which keeps the provider's
+prompt cache. Every token here is paid for on every request.
+"""
+
+import msgspec
+
+from ..base.language import Words
+from ..install.rivals import SHARED_NAMES
+from ..providers.deepseek import ORIGIN
+from ..settings import Settings
+
+# Where the routes go whose address the Harness does not report.
+DEFAULT_ORIGINS = {"deepseek-official": ORIGIN, "opencode-go": "https://opencode.ai"}
+
+
+def contract(settings: Settings, words: Words, salt: str) -> bytes:
+    actions = {"type": "string", "enum": ["status", "resume_now", "forget"]}
+    resume = {"action": actions, "sessionId": {"type": "string"}}
+    return msgspec.json.encode(
+        {
+            "salt": salt,
+            "origins": DEFAULT_ORIGINS,
+            "rivals": SHARED_NAMES,
+            "policy": None if settings.balance.snapshots == "off" else words("agent.policy"),
+            "offline": words("agent.offline"),
+            "unsupported": words("agent.unsupported"),
+            "tools": [
+                {
+                    "name": "check_balance",
+                    "description": words("agent.check_balance"),
+                    "parameters": {"type": "object", "properties": {}},
+                },
+                {
+                    "name": "quota_autoresume",
+                    "description": words("agent.quota_autoresume"),
+                    "parameters": {"type": "object", "properties": resume, "required": ["action"]},
+                },
+            ],
+            "commands": [
+                {"name": "balance", "description": words("agent.balance_command")},
+                {"name": "quota-resume", "description": words("agent.resume_command"), "input": {"hint": "[now]"}},
+            ],
+        }
+    )

@@ -1,0 +1,175 @@
+"""Past readings, events and spend: how they are added, read back, and kept within bounds."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from ..base.money import Currency, tidy
+
+KEEP = timedelta(days=400)
+KEEP_DETAIL = timedelta(days=14)
+MAX_EVENTS = 20_000
+MAX_SPEND_ROWS = 50_000
+CHART_POINTS = 600
+NANO = 10**9
+
+
+class Entry(Struct, frozen=True):
+    """`kind` names a sentence under `[event]` in the translations."""
+
+    at: datetime
+    kind: str
+    account: str = ""
+    session: str = ""
+    title: str = ""
+    route: str = ""
+    detail: str = ""
+
+
+class DaySpend(Struct, frozen=True):
+    day: date
+    currency: Currency
+    amount: Decimal
+    steps: int
+
+
+class TaskSpend(Struct, frozen=True):
+    session: str
+    title: str
+    currency: Currency
+    amount: Decimal
+    steps: int
+
+
+class History(Struct, frozen=True):
+    """Newest, or dearest, first. All spend is an estimate."""
+
+    events: tuple[Entry, ...]
+    spend_by_day: tuple[DaySpend, ...]
+    spend_by_task: tuple[TaskSpend, ...]
+
+
+class Series(NamedTuple):
+    """Points of epoch seconds and what was left. `unit` is a currency, or `%` for a plan."""
+
+    unit: str
+    points: list[tuple[int, float]]
+
+
+class Mark(NamedTuple):
+    """`kind` is `top_up`, `stop` or `resumed`."""
+
+    at: int
+    kind: str
+
+
+class SpendKey(NamedTuple):
+    day: date
+    account: str
+    currency: Currency
+    session: str
+
+
+class Spend(NamedTuple):
+    title: str
+    amount: Decimal
+    steps: int
+
+
+def add_entries(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
+    db.executemany(
+        "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [(int(e.at.timestamp()), e.kind, e.account, e.session, e.title[:80], e.route, e.detail[:160]) for e in entries],
+    )
+
+
+def add_reading(db: sqlite3.Connection, account: str, at: datetime, unit: str, value: float) -> None:
+    db.execute("REPLACE INTO readings VALUES (?, ?, ?, ?)", (account, int(at.timestamp()), unit, value))
+
+
+def add_spend(db: sqlite3.Connection, spend: Mapping[SpendKey, Spend]) -> None:
+    db.executemany(
+        "INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET nanos = nanos + excluded.nanos,"
+        " steps = steps + excluded.steps, title = coalesce(nullif(excluded.title, ''), title)",
+        [
+            (key.day.isoformat(), *key[1:], row.title[:80], min(round(row.amount * NANO), 10**15), row.steps)
+            for key, row in spend.items()
+        ],
+    )
+
+
+def spent_on(db: sqlite3.Connection, day: date) -> dict[tuple[str, Currency], Decimal]:
+    rows = db.execute("SELECT account, currency, sum(nanos) FROM spend WHERE day = ? GROUP BY 1, 2", (str(day),))
+    return {(account, currency): Decimal(nanos) / NANO for account, currency, nanos in rows}
+
+
+def read(db: sqlite3.Connection, since: datetime, limit: int = -1) -> History:
+    """`limit` caps the events and the tasks."""
+    day = since.astimezone().date().isoformat()
+    events = db.execute(
+        "SELECT * FROM events WHERE at >= ? ORDER BY at DESC, rowid DESC LIMIT ?", (since.timestamp(), limit)
+    )
+    days = db.execute(
+        "SELECT day, currency, sum(nanos), sum(steps) FROM spend WHERE day >= ? GROUP BY 1, 2 ORDER BY 1 DESC", (day,)
+    )
+    tasks = db.execute(
+        "SELECT session, max(title), currency, sum(nanos), sum(steps) FROM spend WHERE day >= ?"
+        " GROUP BY 1, 3 ORDER BY 4 DESC LIMIT ?",
+        (day, limit),
+    )
+    return History(
+        tuple(Entry(datetime.fromtimestamp(at, UTC), *rest) for at, *rest in events),
+        tuple(DaySpend(date.fromisoformat(on), code, _amount(nanos), steps) for on, code, nanos, steps in days),
+        tuple(TaskSpend(session, title, code, _amount(nanos), steps) for session, title, code, nanos, steps in tasks),
+    )
+
+
+def series(db: sqlite3.Connection, account: str, since: datetime, now: datetime) -> Series:
+    """The last reading in each of a few hundred slices, in the account's latest unit."""
+    latest = db.execute("SELECT unit FROM readings WHERE account = ? ORDER BY at DESC LIMIT 1", (account,)).fetchone()
+    if latest is None:
+        return Series("", [])
+    start = int(since.timestamp())
+    where = "FROM readings WHERE account = :account AND unit = :unit"
+    values = {"account": account, "unit": latest[0], "start": start}
+    first = db.execute(f"SELECT at {where} AND at >= :start ORDER BY at LIMIT 1", values).fetchone()
+    values["width"] = max(1, int(now.timestamp() - (first[0] if first else start)) // CHART_POINTS)
+    before = db.execute(f"SELECT :start, value {where} AND at < :start ORDER BY at DESC LIMIT 1", values)
+    within = db.execute(f"SELECT max(at), value {where} AND at >= :start GROUP BY at / :width ORDER BY 1", values)
+    return Series(latest[0], [*before, *within])
+
+
+def marks(db: sqlite3.Connection, account: str, routes: Iterable[str], since: datetime, now: datetime) -> list[Mark]:
+    """An account's top-ups, stops and resumes, one of each kind at most in each slice of the chart."""
+    rows = db.execute(
+        "SELECT at, CASE WHEN kind LIKE 'parked%' THEN 'stop' ELSE kind END FROM events WHERE at >= ?1"
+        " AND (kind IN ('top_up', 'resumed') OR kind LIKE 'parked%')"
+        " AND (account = ?2 OR route IN (SELECT value FROM json_each(?3))) GROUP BY at / ?4, 2",
+        (since.timestamp(), account, json.dumps(list(routes)), max(1, int((now - since).total_seconds()) // 2000)),
+    )
+    return [Mark(*row) for row in rows]
+
+
+def prune(db: sqlite3.Connection, now: datetime) -> None:
+    """Readings thin out to one an hour after two weeks. Everything goes after 400 days, or past its cap."""
+    oldest, detailed = (now - KEEP).timestamp(), (now - KEEP_DETAIL).timestamp()
+    db.execute(
+        "DELETE FROM readings WHERE at < :detailed AND (at < :oldest OR EXISTS (SELECT 1 FROM readings AS later"
+        " WHERE later.account = readings.account AND later.at > readings.at"
+        " AND later.at < (readings.at / 3600 + 1) * 3600))",
+        {"oldest": oldest, "detailed": detailed},
+    )
+    db.execute("DELETE FROM events WHERE at < ? OR rowid <= (SELECT max(rowid) FROM events) - ?", (oldest, MAX_EVENTS))
+    db.execute(
+        "DELETE FROM spend WHERE day < ? OR day < (SELECT day FROM spend ORDER BY day DESC LIMIT 1 OFFSET ?)",
+        ((now - KEEP).date().isoformat(), MAX_SPEND_ROWS),
+    )
+
+
+def _amount(nanos: int) -> Decimal:
+    return tidy(Decimal(nanos) / NANO, 6)

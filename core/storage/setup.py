@@ -1,0 +1,28 @@
+"""`setup.json`: what the user has set up. It holds no secret."""
+
+import msgspec
+from msgspec import Struct
+
+from ..base.files import write_atomic
+from ..base.home import Home
+
+
+class Setup(Struct, frozen=True):
+    plugin_wanted: bool = True
+    welcomed: bool = False
+    imported: bool = False
+    # The origins that have a key in the keyring, so that it is only asked when there is one.
+    keys: tuple[str, ...] = ()
+    keys_revision: int = 0
+
+
+def load_setup(home: Home) -> Setup:
+    try:
+        return msgspec.json.decode(home.setup.read_bytes(), type=Setup)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return Setup()
+
+
+def change_setup(home: Home, **changes: object) -> None:
+    home.create()
+    write_atomic(home.setup, msgspec.json.encode(msgspec.structs.replace(load_setup(home), **changes)))

@@ -1,0 +1,249 @@
+"""`state.db`: tasks, accounts and history in SQLite."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import msgspec
+
+from ..accounts.account import AccountRecord
+from ..base.errors import GaugeError
+from ..base.files import set_aside
+from ..tasks.task import Task
+from . import history
+from .history import Entry
+
+# One script per format version; the file's `user_version` says how many have run. Never edit a released one.
+MIGRATIONS = (
+    """
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE tasks (session TEXT PRIMARY KEY, body TEXT NOT NULL);
+    CREATE TABLE sessions (
+        session TEXT PRIMARY KEY, turn INTEGER NOT NULL, ended_at TEXT NOT NULL, attempted_at TEXT
+    ) WITHOUT ROWID;
+    CREATE TABLE accounts (id TEXT PRIMARY KEY, body TEXT NOT NULL);
+    CREATE TABLE routes (
+        profile TEXT NOT NULL, route TEXT NOT NULL, account TEXT NOT NULL, PRIMARY KEY (profile, route)
+    ) WITHOUT ROWID;
+    CREATE TABLE readings (
+        account TEXT NOT NULL, at INTEGER NOT NULL, unit TEXT NOT NULL, value REAL NOT NULL,
+        PRIMARY KEY (account, at)
+    ) WITHOUT ROWID;
+    CREATE TABLE events (
+        at INTEGER NOT NULL, kind TEXT NOT NULL, account TEXT NOT NULL, session TEXT NOT NULL,
+        title TEXT NOT NULL, route TEXT NOT NULL, detail TEXT NOT NULL
+    );
+    CREATE INDEX events_by_time ON events (at);
+    CREATE TABLE spend (
+        day TEXT NOT NULL, account TEXT NOT NULL, currency TEXT NOT NULL, session TEXT NOT NULL,
+        title TEXT NOT NULL, nanos INTEGER NOT NULL, steps INTEGER NOT NULL,
+        PRIMARY KEY (day, account, currency, session)
+    ) WITHOUT ROWID;
+    """,
+)
+
+RouteKey = tuple[str, str]
+
+
+class Store:
+    """Writes raise `GaugeError` when they could not be stored, and then change nothing."""
+
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self.db = connection
+        self.path = path
+        self.set_aside: Path | None = None
+
+    @classmethod
+    def open(cls, path: Path, now: datetime) -> "Store":
+        """For the app. A damaged file is set aside, with the tasks that can still be read carried over."""
+        aside, saved = None, []
+        with _translated(path):
+            if path.exists() and not _is_sound(path):
+                saved = _salvage(path)
+                aside = set_aside(path, now)
+                for suffix in ("-wal", "-shm"):
+                    with suppress(FileNotFoundError):
+                        Path(f"{path}{suffix}").rename(f"{aside}{suffix}")
+            if not path.exists():
+                # Built under another name, so that a `state.db` without tables is always a damaged one.
+                draft = path.with_suffix(".new")
+                draft.unlink(missing_ok=True)
+                draft.touch(mode=0o600)
+                with closing(sqlite3.connect(draft)) as new:
+                    _migrate(new)
+                draft.replace(path)
+            store = cls(sqlite3.connect(path, timeout=2, check_same_thread=False), path)
+            store.db.executescript("PRAGMA journal_mode=WAL; PRAGMA cache_size=-512; PRAGMA wal_autocheckpoint=200")
+            _migrate(store.db)
+        store.set_aside = aside
+        if saved:
+            store.save_tasks({task.session: task for task in saved}, {}, [], {})
+        return store
+
+    @classmethod
+    @contextmanager
+    def reader(cls, path: Path) -> Iterator["Store"]:
+        """For any other process. It never writes; with no file yet it is empty."""
+        with _translated(path), closing(_read_only(path) if path.exists() else sqlite3.connect(":memory:")) as db:
+            if not path.exists():
+                _migrate(db)
+            _version(db, path)
+            yield cls(db, path)
+
+    def in_memory(self) -> "Store":
+        """A copy that can be changed without touching the file."""
+        copy = sqlite3.connect(":memory:")
+        self.db.backup(copy)
+        return Store(copy, self.path)
+
+    def close(self) -> None:
+        self.db.close()
+
+    @contextmanager
+    def writing(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
+        """One transaction. Only what must survive a power cut waits for the disk."""
+        with _translated(self.path):
+            self.db.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+            with self.db:
+                yield self.db
+
+    def meta(self, key: str) -> str | None:
+        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def set_meta(self, key: str, value: str) -> None:
+        if self.meta(key) != value:
+            with self.writing(durable=True) as db:
+                db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def salt(self) -> str:
+        """What account ids are hashed with."""
+        salt = self.meta("salt") or os.urandom(16).hex()
+        self.set_meta("salt", salt)
+        return salt
+
+    def tasks(self) -> list[Task]:
+        return [msgspec.json.decode(body, type=Task) for (body,) in self.db.execute("SELECT body FROM tasks")]
+
+    def last_ending(self, session: str) -> tuple[int, datetime] | None:
+        row = self.db.execute("SELECT turn, ended_at FROM sessions WHERE session = ?", (session,)).fetchone()
+        return (row[0], datetime.fromisoformat(row[1])) if row else None
+
+    def last_attempt(self, session: str) -> datetime | None:
+        row = self.db.execute("SELECT attempted_at FROM sessions WHERE session = ?", (session,)).fetchone()
+        return datetime.fromisoformat(row[0]) if row and row[0] else None
+
+    def save_tasks(
+        self,
+        tasks: Mapping[str, Task | None],
+        endings: Mapping[str, tuple[int, datetime]],
+        entries: Iterable[Entry],
+        attempts: Mapping[str, datetime],
+    ) -> None:
+        """Store tasks (None removes one) together with the endings behind them and their history."""
+        with self.writing(durable=True) as db:
+            for session, task in tasks.items():
+                if task:
+                    db.execute("REPLACE INTO tasks VALUES (?, ?)", (session, msgspec.json.encode(task).decode()))
+                else:
+                    db.execute("DELETE FROM tasks WHERE session = ?", (session,))
+            db.executemany(
+                "INSERT INTO sessions VALUES (?, ?, ?, NULL)"
+                " ON CONFLICT DO UPDATE SET turn = excluded.turn, ended_at = excluded.ended_at",
+                [(session, turn, _text(at)) for session, (turn, at) in endings.items()],
+            )
+            db.executemany(
+                "UPDATE sessions SET attempted_at = ? WHERE session = ?",
+                [(_text(at), session) for session, at in attempts.items()],
+            )
+            history.add_entries(db, entries)
+
+    def accounts(self) -> list[AccountRecord]:
+        rows = self.db.execute("SELECT body FROM accounts ORDER BY rowid")
+        return [msgspec.json.decode(body, type=AccountRecord) for (body,) in rows]
+
+    def save_account(self, record: AccountRecord) -> None:
+        with self.writing() as db:
+            db.execute(
+                "INSERT INTO accounts VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
+                (record.id, msgspec.json.encode(record).decode()),
+            )
+
+    def routes(self) -> dict[RouteKey, str]:
+        """The account behind each profile's routes, as last reported."""
+        return {(profile, route): account for profile, route, account in self.db.execute("SELECT * FROM routes")}
+
+    def save_routes(self, routes: Mapping[RouteKey, str]) -> None:
+        with self.writing() as db:
+            db.execute("DELETE FROM routes")
+            db.executemany("INSERT INTO routes VALUES (?, ?, ?)", [(*key, account) for key, account in routes.items()])
+
+    def prune(self, now: datetime) -> None:
+        with self.writing() as db:
+            history.prune(db, now)
+            db.execute(
+                "DELETE FROM sessions WHERE ended_at < ? AND session NOT IN (SELECT session FROM tasks)",
+                (_text(now - timedelta(days=30)),),
+            )
+
+
+def _text(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat()
+
+
+@contextmanager
+def _translated(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.OperationalError, OSError) as error:
+        raise GaugeError("store", path=path, cause=getattr(error, "strerror", None) or error) from None
+    except (sqlite3.DatabaseError, msgspec.DecodeError):
+        raise GaugeError("store_damaged", path=path) from None
+
+
+def _read_only(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=2)
+
+
+def _version(db: sqlite3.Connection, path: Path) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
+        raise GaugeError("store_newer", path=path)
+    if version < 1:
+        raise sqlite3.DatabaseError
+    return version
+
+
+def _migrate(db: sqlite3.Connection) -> None:
+    done = db.execute("PRAGMA user_version").fetchone()[0]
+    for version, script in enumerate(MIGRATIONS[done:], done + 1):
+        db.executescript(f"BEGIN; {script} PRAGMA user_version={version}; COMMIT")
+
+
+def _is_sound(path: Path) -> bool:
+    """Looks without writing. A lock or a full disk is no damage, and is raised."""
+    try:
+        with closing(_read_only(path)) as db:
+            if _version(db, path) == len(MIGRATIONS):
+                store = Store(db, path)
+                store.tasks()
+                store.accounts()
+            return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+    except sqlite3.OperationalError as error:
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
+            raise
+        return False
+    except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError):
+        return False
+
+
+def _salvage(path: Path) -> list[Task]:
+    tasks = []
+    with suppress(sqlite3.DatabaseError), closing(_read_only(path)) as db:
+        for (body,) in db.execute("SELECT body FROM tasks"):
+            with suppress(msgspec.DecodeError, TypeError):
+                tasks.append(msgspec.json.decode(body, type=Task))
+    return tasks

@@ -1,0 +1,1 @@
+"""The pure rules for tasks: what blocks them, the gate, and their life cycle."""

@@ -1,0 +1,1 @@
+"""What users and models are shown, as pure functions of the state."""

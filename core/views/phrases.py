@@ -1,0 +1,188 @@
+"""Sentences about a status, shared by every face and by the agent's tools."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from ..base.language import Words
+from ..base.money import CENT, show
+from ..base.text import one_line
+from ..providers.provider import DAY, HOUR, MONTH, WEEK
+from ..providers.readings import Wallet, Window
+from .status import AccountStatus, Status, TaskStatus
+
+
+class Headline(NamedTuple):
+    """`fix` names the action that helps most: `top_up`, `resume`, `install`, `refresh` or `add_key`."""
+
+    text: str
+    fix: str | None = None
+    account: AccountStatus | None = None
+    is_fine: bool = False
+
+
+class Phrases:
+    def __init__(self, words: Words, now: datetime) -> None:
+        self.words = words
+        self.now = now
+
+    def left(self, account: AccountStatus) -> str:
+        """`¥1.20` or `12%`, and `?` with no reading."""
+        if account.currency and account.total is not None:
+            return show(account.total, account.currency)
+        return _percent(min(w.percent_left for w in account.windows)) if account.windows else "?"
+
+    def span(self, window: Window) -> str:
+        minutes = window.minutes or 0
+        if name := {0: "quota", DAY: "day", WEEK: "week", MONTH: "month"}.get(minutes):
+            return self.words(f"span.{name}")
+        return (
+            self.words("time.minutes", count=minutes)
+            if minutes % HOUR
+            else self.words("time.hours", count=minutes // HOUR)
+        )
+
+    def window(self, window: Window, *, with_reset: bool = True) -> str:
+        left = self.words("account.window_left", left=_percent(window.percent_left))
+        if with_reset and window.resets_at:
+            return self.words("account.window_resets", left=left, at=self.words.clock(window.resets_at, self.now))
+        return left
+
+    def wallet(self, wallet: Wallet) -> str:
+        recharge, bonus = show(wallet.recharge, wallet.currency), show(wallet.bonus, wallet.currency)
+        return self.words("account.wallet", recharge=recharge, bonus=bonus)
+
+    def wallets(self, account: AccountStatus) -> list[Wallet]:
+        """An empty wallet beside a funded one says nothing."""
+        return [wallet for wallet in account.wallets if wallet.total or wallet.currency == account.currency]
+
+    def details(self, account: AccountStatus, *, brief: bool = False) -> str:
+        """The wallets or the windows. `brief` gives a reset only for a window that is half gone."""
+        windows = [
+            self.words(
+                "account.window", span=self.span(w), text=self.window(w, with_reset=not brief or w.percent_left < 50)
+            )
+            for w in account.windows
+        ]
+        return " · ".join(windows or map(self.wallet, self.wallets(account)))
+
+    def age(self, account: AccountStatus) -> str:
+        return self.words.age(account.read_at, self.now) if account.read_at else ""
+
+    def time_left(self, account: AccountStatus) -> str:
+        if account.estimate and account.estimate.seconds_left is not None:
+            return self.words("account.time_left", duration=self.words.duration(account.estimate.seconds_left))
+        return ""
+
+    def outlook(self, account: AccountStatus) -> str:
+        estimate = account.estimate
+        if not (estimate and account.currency and estimate.per_hour and estimate.seconds_left is not None):
+            return ""
+        rate, duration = show(estimate.per_hour, account.currency), self.words.duration(estimate.seconds_left)
+        return self.words("account.outlook", rate=rate, duration=duration, count=estimate.steps_left)
+
+    def spent(self, account: AccountStatus) -> str:
+        if account.estimate and account.currency and account.estimate.spent_today:
+            return self.words("account.spent", amount=show(account.estimate.spent_today, account.currency))
+        return ""
+
+    def unseen(self, account: AccountStatus) -> str:
+        """Why the level can be worse than the reading suggests."""
+        if account.estimate and account.currency and account.estimate.unseen >= CENT and account.level != "ok":
+            return self.words("account.unseen", amount=show(account.estimate.unseen, account.currency))
+        return ""
+
+    def early(self, account: AccountStatus) -> str:
+        return self.words("account.early") if account.stopped_early else ""
+
+    def account_line(self, account: AccountStatus) -> str:
+        """`DeepSeek  ¥0.18 · just now`."""
+        if account.level == "unknown":
+            last = self.words("account.last", left=self.left(account), age=self.age(account)) if account.read_at else ""
+            parts = [self.words("level.unknown"), last]
+        elif account.windows:
+            parts = [self.details(account, brief=True), self.age(account) if account.stale else ""]
+        else:
+            parts = [self.left(account), self.age(account)]
+        return f"{account.name}  {' · '.join(filter(None, parts))}"
+
+    def card(self, account: AccountStatus) -> str:
+        level = self.words(f"level.{account.level}")
+        head = self.words(
+            "account.card", name=account.name, left=self.left(account), level=level, age=self.age(account)
+        )
+        lines = [
+            self.details(account),
+            self.unseen(account),
+            self.early(account),
+            self.outlook(account),
+            self.spent(account),
+            account.problem,
+        ]
+        return "\n  ".join(filter(None, [self.account_line(account) if account.level == "unknown" else head, *lines]))
+
+    def task_line(self, task: TaskStatus, width: int = 60) -> str:
+        return f"{one_line(task.name, width)} · {task.why}"
+
+    def cause(self, task: TaskStatus) -> str:
+        kind = self.words(f"kind.{task.kind}")
+        return self.words("task.cause", kind=kind, reason=task.reason) if task.reason else kind
+
+    def task_list(self, status: Status, limit: int | None = None) -> str:
+        lines = [self.words("task.count", count=len(status.tasks)) if status.tasks else self.words("task.none")]
+        for task in status.tasks[:limit]:
+            lines += [f"- {self.task_line(task)}", f"  {task.session} · {one_line(self.cause(task), 140)}"]
+            lines += [f"  {task.command}"] if task.command else []
+        if limit and len(status.tasks) > limit:
+            lines.append(self.words("task.more", count=len(status.tasks) - limit))
+        lines.append(self.words("task.next_reset", at=self.words.clock(status.next_reset, self.now)))
+        return "\n".join(lines)
+
+    def connection(self, status: Status) -> str:
+        if not status.harnesses:
+            return self.words("common.disconnected" if status.plugin_installed else "doctor.no_plugin")
+        names = [f"{one_line(harness.profile, 30)} (pid {harness.pid})" for harness in status.harnesses[:5]]
+        return self.words("common.connected", names=", ".join(names))
+
+    def headline(self, status: Status) -> Headline:
+        """The one sentence for a glance, with what to do about it."""
+        key, fix, account = self._situation(status)
+        parts = [self.words(f"headline.{key}", name=account and account.name)]
+        active = sum(task.state != "held" for task in status.tasks)
+        if status.tasks:
+            parts.append(
+                self.words("headline.waiting" if active else "headline.held", count=active or len(status.tasks))
+            )
+        if fix == "top_up" and not (account and account.top_up_url):
+            fix = "refresh"
+        return Headline(" · ".join(parts), fix, account, key == "ok")
+
+    def fix_label(self, headline: Headline) -> str:
+        return self.words(f"fix.{headline.fix}", name=headline.account and headline.account.name)
+
+    def _situation(self, status: Status) -> tuple[str, str | None, AccountStatus | None]:
+        worst = status.worst
+        waits = {task.wait for task in status.tasks}
+        if not status.plugin_installed and not status.harnesses:
+            return "no_plugin", "install", None
+        if worst and worst.level == "critical":
+            if worst.windows:
+                return "plan_used_up", None, worst
+            return "stopped_early" if worst.stopped_early else "critical", "top_up", worst
+        if waits & {"ready", "closed"}:
+            return "closed", None, None
+        if "manual" in waits:
+            return "manual", "resume", None
+        if worst and worst.level == "low":
+            return "low", None if worst.windows else "top_up", worst
+        if worst and worst.level == "unknown":
+            return ("unknown", "refresh", worst) if status.harnesses else ("unknown", "add_key", worst)
+        if status.waiting:
+            return "paused", "resume", None
+        if worst is None:
+            return "no_account" if status.harnesses else "no_harness", "add_key", None
+        return "ok", None, None
+
+
+def _percent(left: float) -> str:
+    """Only a window that is used up reads 0%."""
+    return "<1%" if 0 < left < 1 else f"{int(left)}%"

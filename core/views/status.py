@@ -1,0 +1,118 @@
+"""The one value that the icon, menu, window, command line and slash commands all show.
+
+It is also the output of `status --json`, so fields may be added but not renamed or removed.
+"""
+
+from datetime import datetime
+from decimal import Decimal
+
+from msgspec import Struct
+
+from ..accounts.levels import SEVERITY, Level
+from ..base.money import Currency
+from ..failures.failure import Kind
+from ..providers.readings import Wallet, Window
+
+
+class Estimate(Struct, frozen=True):
+    """From token counts and the price table, in the account's currency."""
+
+    spent_today: Decimal
+    unseen: Decimal
+    stop_at: Decimal
+    per_hour: Decimal | None = None
+    seconds_left: int | None = None
+    steps_left: int | None = None
+
+
+class AccountStatus(Struct, frozen=True):
+    """`known_level` is that of the last reading, also while `level` is `unknown`. `fill` is from 0 to 1."""
+
+    id: str
+    name: str
+    routes: tuple[str, ...]
+    level: Level
+    known_level: Level
+    currency: Currency | None
+    total: Decimal | None
+    wallets: tuple[Wallet, ...]
+    windows: tuple[Window, ...]
+    read_at: datetime | None
+    stale: bool
+    problem: str | None
+    in_use: bool = True
+    stopped_early: bool = False
+    fill: float = 0
+    estimate: Estimate | None = None
+    top_up_url: str | None = None
+
+
+class TaskStatus(Struct, frozen=True):
+    """`wait` is a code for why it waits, and `why` says the same in the user's language."""
+
+    session: str
+    title: str
+    route: str
+    kind: Kind
+    state: str
+    reason: str
+    parked_at: datetime
+    resume_at: datetime | None
+    attempts: int
+    wait: str
+    why: str
+    folder: str = ""
+    profile: str = ""
+    account: str | None = None
+    brief: bool = False
+    command: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.title or self.session
+
+
+class HarnessStatus(Struct, frozen=True):
+    profile: str
+    pid: int
+    plugin: str = ""
+
+
+class Tally(Struct, frozen=True):
+    """How often something has happened since the app started, and to which task last."""
+
+    count: int = 0
+    title: str = ""
+    detail: str = ""
+
+    def plus(self, title: str, detail: str = "") -> "Tally":
+        return Tally(self.count + 1, title, detail)
+
+
+class Status(Struct, frozen=True):
+    running: bool
+    accounts: tuple[AccountStatus, ...]
+    tasks: tuple[TaskStatus, ...]
+    harnesses: tuple[HarnessStatus, ...]
+    next_reset: datetime
+    version: str = ""
+    language: str = "en"
+    auto_resume: bool = True
+    notifications: bool = True
+    plugin_installed: bool = True
+    first_start: bool = False
+    old_plugins: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+    resumed: Tally = Tally()
+    failed: Tally = Tally()
+
+    @property
+    def worst(self) -> AccountStatus | None:
+        """The account that the icon follows."""
+        in_use = (account for account in self.accounts if account.in_use)
+        return max(in_use, key=lambda account: (SEVERITY[account.level], -account.fill), default=None)
+
+    @property
+    def waiting(self) -> tuple[TaskStatus, ...]:
+        """The tasks that Resume now would start."""
+        return tuple(task for task in self.tasks if task.state == "waiting")

@@ -1,0 +1,133 @@
+"""`dsh-gauge doctor`: each check says what it found and, if that is wrong, what to do."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from dsh_gauge.core import VERSION
+from dsh_gauge.core.accounts.prices import Prices
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.home import Home
+from dsh_gauge.core.base.language import Words
+from dsh_gauge.core.install import old_plugins, plugin
+from dsh_gauge.core.protocol.client import call
+from dsh_gauge.core.settings.file import load_settings
+from dsh_gauge.core.storage.keys import backend_name
+from dsh_gauge.core.storage.setup import load_setup
+from dsh_gauge.core.storage.store import Store
+from dsh_gauge.core.views.phrases import Phrases
+from dsh_gauge.core.views.status import Status
+
+from ..system.autostart import login_entry
+from ..system.display import require_display
+
+Grade = Literal["ok", "note", "fault"]
+Found = Iterator[tuple[Grade, str]]
+
+_HAS_TRAY = (
+    "from PySide6.QtWidgets import QApplication, QSystemTrayIcon; app = QApplication([]);"
+    " raise SystemExit(not QSystemTrayIcon.isSystemTrayAvailable())"
+)
+
+
+class Finding(NamedTuple):
+    topic: str
+    grade: Grade
+    text: str
+
+
+class Doctor:
+    def __init__(self, home: Home, words: Words) -> None:
+        self._home, self._words = home, words
+        self._status: Status | None = None
+
+    def findings(self) -> Iterator[Finding]:
+        checks: tuple[tuple[str, Callable[[], Found], Grade], ...] = (
+            ("app", self._app, "fault"),
+            ("files", self._files, "fault"),
+            ("plugin", self._plugin, "fault"),
+            ("harness", self._harness, "fault"),
+            ("sources", self._sources, "fault"),
+            ("keyring", self._keyring, "fault" if load_setup(self._home).keys else "note"),
+            ("tray", self._tray, "note"),
+            ("login", self._login, "note"),
+        )
+        said = set()
+        for topic, check, grade_of_error in checks:
+            try:
+                found = list(check())
+            except GaugeError as error:
+                found = [(grade_of_error, self._words.error(error))]
+            for grade, text in found:
+                if text not in said:
+                    said.add(text)
+                    yield Finding(self._words(f"topic.{topic}"), grade, text)
+
+    def _app(self) -> Found:
+        self._status = status = call(self._home, "status", Status)
+        if status.version == VERSION:
+            yield "ok", self._words("doctor.running", version=VERSION)
+        else:
+            yield "fault", self._words.error(GaugeError("version"))
+        yield from (("fault", problem) for problem in status.problems)
+
+    def _files(self) -> Found:
+        home = self._home
+        load_settings(home.config)
+        Prices(home.prices)
+        with Store.reader(home.database) as store:
+            store.tasks()
+        yield "ok", str(home.folder)
+        for path in [*home.folder.glob("*.damaged-*"), *home.outbox.glob("*.damaged-*")][:5]:
+            yield "note", self._words.error(GaugeError("set_aside", path=path))
+
+    def _plugin(self) -> Found:
+        if plugin.is_installed(self._home):
+            yield "ok", self._words("doctor.plugin", path=plugin.plugin_folder(self._home))
+        elif not (self._status and self._status.harnesses):
+            yield "fault", self._words("doctor.no_plugin")
+        if names := sorted({old.name for old in old_plugins.find(self._home)}):
+            yield "fault", self._words("doctor.old_plugins", names=", ".join(names))
+
+    def _harness(self) -> Found:
+        if self._status and not self._status.harnesses:
+            yield "note", self._words("doctor.no_harness", path=self._home.harness)
+        for harness in self._status.harnesses if self._status else ():
+            if harness.plugin in (plugin.plugin_version(), "bundle"):
+                yield "ok", self._words("doctor.harness", profile=harness.profile, pid=harness.pid)
+            else:
+                yield "fault", self._words("doctor.old_harness", profile=harness.profile, pid=harness.pid)
+
+    def _sources(self) -> Found:
+        if self._status is None:
+            return
+        status = call(self._home, "refresh", Status, timeout=30)
+        phrases = Phrases(self._words, datetime.now(UTC))
+        for account in status.accounts:
+            if account.problem:
+                yield "fault" if status.harnesses else "note", f"{account.name}: {account.problem}"
+            else:
+                yield "ok", phrases.account_line(account)
+        if not status.accounts:
+            yield "note", self._words("window.no_accounts")
+
+    def _keyring(self) -> Found:
+        yield "ok", self._words("doctor.keyring", name=backend_name(), count=len(load_setup(self._home).keys))
+
+    def _tray(self) -> Found:
+        require_display()
+        if (
+            sys.platform != "linux"
+            or not subprocess.run([sys.executable, "-P", "-c", _HAS_TRAY], capture_output=True).returncode
+        ):
+            yield "ok", self._words("doctor.tray")
+        else:
+            yield "note", self._words("doctor.no_tray")
+
+    def _login(self) -> Found:
+        if login_entry(self._home).exists():
+            yield "ok", self._words("cli.autostart_on")
+        else:
+            yield "note", self._words("cli.offer_autostart")

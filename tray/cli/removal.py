@@ -1,0 +1,80 @@
+"""Stopping the app, and `dsh-gauge uninstall`."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from filelock import FileLock, Timeout
+
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.home import Home
+from dsh_gauge.core.base.language import Words
+from dsh_gauge.core.install import old_plugins, plugin
+from dsh_gauge.core.protocol.client import call
+from dsh_gauge.core.storage.keys import delete_keys
+
+from ..system.autostart import login_entry, set_menu_entry
+
+QUIT_SECONDS = 10
+
+
+def stop_app(home: Home, *, close_window: bool = False) -> bool:
+    """Returns once no app runs on this home, with whether one did."""
+    was_running = True
+    try:
+        call(home, "quit", object, close_window=close_window)
+    except GaugeError as error:
+        if error.key != "not_running":
+            raise
+        was_running = False
+    try:
+        if home.app_lock.exists():
+            with FileLock(home.app_lock, timeout=QUIT_SECONDS if was_running else 1):
+                pass
+    except Timeout:
+        raise GaugeError("not_answering") from None
+    return was_running
+
+
+def uninstall(home: Home, purge: bool, words: Words) -> Iterator[tuple[bool, str]]:
+    """Every step runs even if another fails. Yields whether each went well, and what there is to say of it."""
+
+    def remove_plugin() -> str:
+        plugin.uninstall(home)
+        return words("cli.removed_plugin")
+
+    def restore_old_plugins() -> str:
+        return words("cli.undone") if old_plugins.undo(home) else ""
+
+    def remove_entries() -> str:
+        was_on = login_entry(home).exists()
+        login_entry(home).set(False)
+        set_menu_entry(home, False)
+        return words("cli.autostart_off") if was_on else ""
+
+    def remove_keys() -> str:
+        try:
+            return words("cli.key_deleted") if delete_keys(home) else ""
+        except GaugeError:
+            raise GaugeError("key_remains") from None
+
+    def remove_data() -> str:
+        if not purge:
+            return words("cli.data_kept", path=home.folder)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(home.folder)
+        return words("cli.purged")
+
+    stop_app(home, close_window=True)
+    steps: tuple[Callable[[], str], ...] = (
+        remove_plugin,
+        restore_old_plugins,
+        remove_entries,
+        remove_keys,
+        remove_data,
+    )
+    for step in steps:
+        try:
+            yield True, step()
+        except GaugeError as error:
+            yield False, words.error(error)

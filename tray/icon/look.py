@@ -1,0 +1,56 @@
+"""What the icon shows and what its tooltip says, as functions of the status."""
+
+from typing import NamedTuple
+
+from dsh_gauge.core.accounts.levels import Level
+from dsh_gauge.core.base.text import one_line
+from dsh_gauge.core.views.phrases import Phrases
+from dsh_gauge.core.views.status import Status
+
+# Mid-tones, which stand out on light and dark panels alike.
+COLOURS: dict[Level, str] = {"ok": "#22a052", "low": "#e08a00", "critical": "#e03535", "unknown": "#7d838c"}
+SIZES = (16, 20, 22, 24, 32, 48, 64)
+FILL_STEPS = 8
+# Each level keeps to its own heights, whatever the thresholds are.
+FILLS: dict[Level, range] = {"ok": range(3, 9), "low": range(1, 3), "critical": range(1), "unknown": range(1)}
+
+
+class Look(NamedTuple):
+    """Equal looks give equal pixels, so the icon is redrawn only when this changes."""
+
+    level: Level = "unknown"
+    fill: int = 0
+    faded: bool = False
+    paused: bool = False
+
+
+LOOKS = tuple(
+    Look(level, fill, faded, paused)
+    for level, fills in FILLS.items()
+    for fill in fills
+    for faded in (False, True)
+    for paused in (False, True)
+)
+
+
+def look(status: Status) -> Look:
+    worst = status.worst
+    if worst is None:
+        return Look(paused=bool(status.tasks))
+    fill = min(FILLS[worst.level], key=lambda step: abs(step - worst.fill * FILL_STEPS))
+    return Look(worst.level, fill, worst.stale and worst.level != "unknown", bool(status.tasks))
+
+
+def tooltip(status: Status, phrases: Phrases) -> str:
+    """`DeepSeek ¥1.20 · about 8 min left · 2 parked`."""
+    worst, words = status.worst, phrases.words
+    if worst is None:
+        parts = [f"dsh-gauge · {words('level.unknown')}"]
+    elif worst.level == "unknown":
+        parts = [f"{worst.name} {words('level.unknown')}"]
+    else:
+        left = words("account.window_left", left=phrases.left(worst)) if worst.windows else phrases.left(worst)
+        parts = [f"{worst.name} {left}", phrases.age(worst) if worst.stale else phrases.time_left(worst)]
+    if status.tasks:
+        parts.append(words("menu.parked", count=len(status.tasks)))
+    return one_line(" · ".join(filter(None, parts)), 120)

@@ -1,0 +1,115 @@
+"""The tray on Windows."""
+
+import ctypes
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from dsh_gauge.core.views.menu import OVERVIEW, Action, Menu
+
+from .drawing import draw_icon
+from .look import Look
+
+if sys.platform == "linux":
+    # Its X11 back end has no menu and crashes on Chinese text.
+    os.environ["PYSTRAY_BACKEND"] = "appindicator"
+
+import pystray
+
+MENU_OPEN_RETRY_SECONDS = 0.3
+# pystray takes one image and scales it; the drawing's grid divides this evenly.
+SIZE = 64
+
+
+def fit(text: str, units: int) -> str:
+    """Windows counts UTF-16 units, and raises on one too many."""
+    return text.encode("utf-16-le")[: units * 2].decode("utf-16-le", "ignore")
+
+
+class PystrayTray:
+    """pystray owns the main thread, and takes its updates from the one thread that it starts for them."""
+
+    def __init__(self, act: Callable[[Action], None]) -> None:
+        self._act = act
+        self._work: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._next_menu: Menu | None = None
+        if sys.platform == "win32":
+            with suppress(OSError, AttributeError):  # Without this, Windows stretches a 16 px icon.
+                ctypes.windll.shcore.SetProcessDpiAwareness(1)
+        self._icon = pystray.Icon("dsh-gauge", draw_icon(Look(), SIZE))
+
+    def run(self) -> None:
+        self._icon.run(self._work_loop)
+
+    def post(self, work: Callable[[], None], delay: float = 0) -> None:
+        if not delay:
+            self._work.put(work)
+            return
+        timer = threading.Timer(delay, self._work.put, [work])
+        timer.daemon = True
+        timer.start()
+
+    def stop(self) -> None:
+        self._work.put(None)
+
+    def set_icon(self, look: Look) -> None:
+        self._icon.icon = draw_icon(look, SIZE)
+
+    def set_tooltip(self, text: str) -> None:
+        self._icon.title = fit(text, 127)
+
+    def set_menu(self, menu: Menu) -> None:
+        self._next_menu = menu
+        self._apply_menu()
+
+    def notify(self, title: str, body: str) -> None:
+        self._icon.notify(fit(body, 255) or " ", fit(title, 63))
+
+    def _work_loop(self, icon: Any) -> None:
+        icon.visible = True
+        try:
+            while work := self._work.get():
+                work()
+        finally:
+            icon.stop()
+
+    def _apply_menu(self) -> None:
+        """Replacing the menu while it is open freezes it and loses the click."""
+        if _menu_is_open():
+            self.post(self._apply_menu, MENU_OPEN_RETRY_SECONDS)
+        elif self._next_menu is not None:
+            on_click = pystray.MenuItem("dsh-gauge", lambda: self._act(OVERVIEW), default=True, visible=False)
+            self._icon.menu = pystray.Menu(*self._items(self._next_menu), on_click)
+            self._next_menu = None
+
+    def _items(self, menu: Menu) -> list[Any]:
+        def convert(label: str, action: Action | None, checked: bool | None, children: Menu) -> Any:
+            if not label:
+                return pystray.Menu.SEPARATOR
+            label = label.replace("&", "&&") if sys.platform == "win32" else label
+            if children:
+                return pystray.MenuItem(label, pystray.Menu(*self._items(children)))
+            is_checked = None if checked is None else lambda _: checked
+            return pystray.MenuItem(label, lambda: action and self._act(action), is_checked, enabled=action is not None)
+
+        return [convert(*item) for item in menu]
+
+
+def _menu_is_open() -> bool:
+    """Whether the main thread is showing a pop-up menu, whose window class is `#32768`."""
+    if sys.platform != "win32":
+        return False
+    user32, window = ctypes.windll.user32, None
+    user32.FindWindowExW.restype = ctypes.c_void_p
+    while found := user32.FindWindowExW(None, window, "#32768", None):
+        window = ctypes.c_void_p(found)
+        if (
+            user32.IsWindowVisible(window)
+            and user32.GetWindowThreadProcessId(window, None) == threading.main_thread().native_id
+        ):
+            return True
+    return False

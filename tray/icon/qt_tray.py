@@ -1,0 +1,150 @@
+"""The tray on Linux and macOS."""
+
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, QSocketNotifier, QTimer, Signal
+from PySide6.QtGui import QAction, QColor, QIcon, QImage, QPalette, QPixmap
+from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+
+from dsh_gauge.core.views.menu import OVERVIEW, Action, Item, Menu
+
+from .look import Look
+from .sheet import IconSheet
+
+LOOK_FOR_TRAY_MS = 2000
+# Tooltips and notifications are markup on some Linux desktops and plain text on others, with no way to ask.
+# These look-alikes read the same on both.
+_NO_MARKUP = str.maketrans("<>&", "＜＞＆") if sys.platform == "linux" else {}
+# Likewise in a menu: Qt hands `&` and `_` to a D-Bus panel unescaped, and there they mark shortcuts.
+_NO_SHORTCUTS = str.maketrans({"&": "＆", "_": "＿"} if sys.platform == "linux" else {"&": "&&"})
+
+
+class QtTray(QObject):
+    _posted = Signal(object, float)
+
+    def __init__(self, act: Callable[[Action], None], icons: IconSheet) -> None:
+        self._application = QApplication(["dsh-gauge"])
+        super().__init__()
+        self._application.setQuitOnLastWindowClosed(False)
+        self._act, self._icons = act, icons
+        self._tray: QSystemTrayIcon | None = None
+        self._icon, self._tooltip = QIcon(), ""
+        self._menu = QMenu()
+        # The status line is greyed out because it does nothing, but it still has to be read.
+        palette = self._menu.palette()
+        palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text, QColor("#808080"))
+        self._menu.setPalette(palette)
+        self._next_menu: Menu | None = None
+        self._shape: list[object] = []
+        self._entries: list[QAction] = []
+        self._menu.aboutToHide.connect(lambda: QTimer.singleShot(100, self._fill_menu))
+        self._posted.connect(self._run_posted)
+
+    def run(self) -> None:
+        # Python's signal handlers wait for Python code to run. This makes a signal run some.
+        wake, woken = socket.socketpair()
+        wake.setblocking(False)
+        signal.set_wakeup_fd(wake.fileno())
+        notifier = QSocketNotifier(woken.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: woken.recv(64))
+        QTimer.singleShot(0, self._appear)
+        self._application.exec()
+        signal.set_wakeup_fd(-1)
+
+    def post(self, work: Callable[[], None], delay: float = 0) -> None:
+        self._posted.emit(work, delay)
+
+    def stop(self) -> None:
+        if self._tray:
+            self._tray.hide()
+        self._application.exit()
+
+    def set_icon(self, look: Look) -> None:
+        self._icon = QIcon()
+        for size, pixels in self._icons.pixels(look).items():
+            self._icon.addPixmap(QPixmap.fromImage(QImage(pixels, size, size, QImage.Format.Format_RGBA8888).copy()))
+        if self._tray:
+            self._tray.setIcon(self._icon)
+
+    def set_tooltip(self, text: str) -> None:
+        self._tooltip = text.translate(_NO_MARKUP)
+        if self._tray:
+            self._tray.setToolTip(self._tooltip)
+
+    def set_menu(self, menu: Menu) -> None:
+        self._next_menu = menu
+        self._fill_menu()
+
+    def notify(self, title: str, body: str) -> None:
+        if self._tray:  # Without its own icon the tray would show a light bulb for a while.
+            self._tray.showMessage(title.translate(_NO_MARKUP), body.translate(_NO_MARKUP), self._icon)
+
+    def _run_posted(self, work: Callable[[], None], delay: float) -> None:
+        if delay:
+            QTimer.singleShot(round(delay * 1000), work)
+        else:
+            work()
+
+    def _appear(self) -> None:
+        """An icon made before the tray exists never shows, and at login the tray often comes later."""
+        if not QSystemTrayIcon.isSystemTrayAvailable():
+            QTimer.singleShot(LOOK_FOR_TRAY_MS, self._appear)
+            return
+        self._tray = tray = QSystemTrayIcon(self._icon)
+        tray.setToolTip(self._tooltip)
+        tray.setContextMenu(self._menu)
+        tray.activated.connect(self._on_click)
+        tray.messageClicked.connect(lambda: self._act(OVERVIEW))
+        tray.show()
+
+    def _on_click(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        if reason == QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
+            self._act(OVERVIEW)
+
+    def _fill_menu(self) -> None:
+        """Never while it is open: the item under the pointer would change.
+
+        A D-Bus panel shows the menu without telling, and a click there is lost if its item has been replaced.
+        So items are kept for as long as they do the same things.
+        """
+        if self._next_menu is None or self._menu.isVisible():
+            return
+        items, self._next_menu = self._next_menu, None
+        if _shape(items) != self._shape:
+            self._shape = _shape(items)
+            for submenu in self._menu.findChildren(QMenu):
+                submenu.deleteLater()
+            self._menu.clear()
+            self._entries = self._add(self._menu, items)
+        for entry, item in zip(self._entries, _flat(items), strict=True):
+            entry.setText(item.label.translate(_NO_SHORTCUTS))
+            entry.setChecked(bool(item.checked))
+
+    def _add(self, menu: QMenu, items: Menu) -> list[QAction]:
+        entries = []
+        for item in items:
+            if item.children:
+                submenu = menu.addMenu(item.label)
+                entries += [submenu.menuAction(), *self._add(submenu, item.children)]
+                continue
+            entries.append(entry := menu.addAction(item.label) if item.label else menu.addSeparator())
+            entry.setEnabled(item.action is not None)
+            entry.setCheckable(item.checked is not None)
+            if item.action:
+                entry.triggered.connect(partial(self._on_item, item.action))
+        return entries
+
+    def _on_item(self, action: Action, _checked: bool = False) -> None:
+        self._act(action)
+
+
+def _flat(items: Menu) -> list[Item]:
+    return [each for item in items for each in (item, *_flat(item.children))]
+
+
+def _shape(items: Menu) -> list[object]:
+    return [(bool(item.label), item.action, len(item.children)) for item in _flat(items)]

@@ -1,0 +1,1 @@
+"""What differs between desktops: starting at login, the display, and opening programs."""
