@@ -66,7 +66,7 @@ class _Resident:
         if status.first_start:
             lines += [state.words("cli.installed", path=state.home.patch)] if status.plugin_installed else []
             lines.append(state.words("cli.offer_autostart"))
-            with state.reporting("setup"):
+            with state.problems.reporting("setup"):
                 change_setup(state.home, welcomed=True)
         if status.old_plugins:
             lines.append(state.words("doctor.old_plugins", names=", ".join(status.old_plugins)))
@@ -117,7 +117,7 @@ class _Resident:
                 app.actions.set_auto_resume(not app.state.settings.resume.enabled)
             elif name == "refresh":
                 self._refreshing = asyncio.create_task(app.actions.refresh(None))
-            elif name == "top_up" and target and (url := app.state.book.accounts[target].record.top_up_url):
+            elif name == "top_up" and target and (url := app.state.accounts.by_id[target].record.top_up_url):
                 app.actions.top_up(target)
                 launch.web_page(url)
             elif name == "window" and not app.server.show_window(target):
@@ -127,6 +127,6 @@ class _Resident:
         except GaugeError as error:
             # A task that has just ended is no fault. Anything else is the store, which could not be written.
             if error.key != "no_task":
-                with app.state.storing(app.clock()):
+                with app.state.problems.storing(app.clock()):
                     raise
                 app.changed()

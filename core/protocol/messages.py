@@ -1,8 +1,8 @@
 """The parameters and results of the methods."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from ..accounts.prices import Usage
 from ..tasks.facts import Count, Name, Pending
@@ -21,24 +21,6 @@ class Hello(Struct, frozen=True):
     pid: Count = 0
     plugin: Name = ""
     supported: bool = True
-
-
-class Route(Struct, frozen=True):
-    """`account` is the salted hash of the route's origin and key, or of the signed-in id."""
-
-    name: Name
-    origin: Name
-    account: Name
-    signed_in: bool = False
-    top_up_url: Name | None = None
-
-
-class Setup(Struct, frozen=True):
-    """What a Harness has: its routes, the service that wakes sessions, and any plugin that we replace."""
-
-    routes: Annotated[tuple[Route, ...], Meta(max_length=200)]
-    resumable: bool = False
-    rivals: tuple[Name, ...] = ()
 
 
 class Step(Struct, frozen=True):
@@ -110,15 +92,6 @@ class Target(Struct, frozen=True):
 
 class Quit(Struct, frozen=True):
     close_window: bool = False
-
-
-class Fetched(Struct, frozen=True):
-    """The plugin's answer to `read`. `error` is a problem code."""
-
-    account: str = ""
-    status: int = 0
-    body: str = ""
-    error: Literal["timeout", "network", "too_large", "no_key", "signed_out", "account_failed"] | None = None
 
 
 class Resume(Struct, frozen=True):

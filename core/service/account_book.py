@@ -6,33 +6,48 @@ from decimal import Decimal
 
 from ..accounts.account import Account, AccountRecord
 from ..accounts.meter import Charge
-from ..accounts.prices import Prices, Usage
+from ..accounts.prices import Price, Usage
 from ..base.money import ZERO, Currency, show
 from ..providers import PROVIDERS
 from ..providers.readings import Funds, Reading
 from ..storage import history
 from ..storage.history import Entry, Spend, SpendKey
 from ..storage.store import RouteKey, Store
+from .user_files import UserFiles
 
 
-class Book:
+class AccountBook:
     """Spend is gathered in memory and written with the next reading, so a step never waits for the disk."""
 
-    def __init__(self, store: Store, prices: Prices) -> None:
-        self.prices = prices
-        self.accounts = {r.id: Account(r) for r in store.accounts() if r.provider in PROVIDERS}
-        self.routes = {key: name for key, name in store.routes().items() if name in self.accounts}
-        self._store = store
+    def __init__(self, store: Store, files: UserFiles) -> None:
+        self.by_id = {r.id: Account(r) for r in store.accounts() if r.provider in PROVIDERS}
+        self.routes = {key: name for key, name in store.routes().items() if name in self.by_id}
+        # The accounts that can be read now by any source, and those that have a key in the keyring.
+        self.readable: set[str] = set()
+        self.in_keyring = (store.meta("keyring") or "").split()
+        self._store, self._files = store, files
         self._unwritten: dict[SpendKey, Spend] = {}
         self._today: tuple[date, dict[tuple[str, Currency], Decimal]] | None = None
 
     def ensure(self, name: str, provider: str, origin: str, top_up_url: str | None) -> Account:
         """The account with this id. It starts afresh if it turns out to be another provider's."""
-        account = self.accounts.get(name)
+        account = self.by_id.get(name)
         if account is None or account.record.provider != provider:
-            account = self.accounts[name] = Account(AccountRecord(name, provider, origin))
+            account = self.by_id[name] = Account(AccountRecord(name, provider, origin))
         account.record.top_up_url = top_up_url
         return account
+
+    def set_sources(self, readable: set[str], in_keyring: list[str]) -> None:
+        self.readable, self.in_keyring = readable, in_keyring
+
+    def end_early_stops(self) -> None:
+        """The user has changed a threshold, so each account is judged afresh."""
+        for account in self.by_id.values():
+            account.record.stopped_early = False
+
+    def price(self, account: Account, model: str, now: datetime) -> Price | None:
+        """What the model's tokens cost on this account, in the account's currency."""
+        return self._files.prices.of(account.record.provider, model, _currency(account), now)
 
     def map_routes(self, profile: str, routes: Mapping[str, str]) -> None:
         """Remember a profile's routes, so its tasks and accounts are known while its Harness is closed."""
@@ -59,7 +74,7 @@ class Book:
     ) -> None:
         funds = account.record.reading
         if isinstance(funds, Funds) or (funds is None and account.record.provider == "deepseek"):
-            price = self.prices.of(account.record.provider, model, _currency(account), now)
+            price = self.price(account, model, now)
             self._book(account, [account.meter.reply(session, root, usage, price, now)], title, now)
 
     def spent_today(self, account: Account, now: datetime) -> Decimal:

@@ -50,11 +50,11 @@ class Actions:
         self._changed()
 
     def top_up(self, account: str | None) -> None:
-        if account in self._state.readable:
+        if account in self._state.accounts.readable:
             self._poller.hope(account)
 
     def set_auto_resume(self, enabled: bool) -> None:
-        with self._state.reporting("config"):
+        with self._state.problems.reporting("config"):
             change_settings(self._state.home.config, {"resume.enabled": enabled})
         self._changed()
 
@@ -62,8 +62,8 @@ class Actions:
         """A live read of one account, or of all."""
         self._poller.keyring.sync(retry=True)
         await self._poller.keyring.settled()
-        names = [name for name in self._state.readable if account in (None, name)]
-        await asyncio.gather(*(self._poller.read_live(self._state.book.accounts[name]) for name in names))
+        names = [name for name in self._state.accounts.readable if account in (None, name)]
+        await asyncio.gather(*(self._poller.read_live(self._state.accounts.by_id[name]) for name in names))
 
     def is_ready(self, route: str | None) -> bool:
         """Whether a route can work again or is due for a try. By default, the route that stopped last."""
@@ -82,7 +82,7 @@ class Actions:
             for near in get_close_matches(route, known, 1, 0.92):
                 raise GaugeError("misspelt_route", route=one_line(route, 60), near=near)
         names = [name for name, routes in listed.items() if route is None or route in routes]
-        readable = [state.book.accounts[name] for name in names if name in state.readable]
+        readable = [state.accounts.by_id[name] for name in names if name in state.accounts.readable]
         levels = [
             account.level(state.settings.balance, now) if account.polled_at else "critical" for account in readable
         ]

@@ -13,16 +13,15 @@ import msgspec
 
 from ..base.errors import GaugeError
 from ..base.files import stamp, write_atomic, write_if_changed
-from ..install import plugin, rivals
 from ..protocol import PROTOCOL, Endpoint, read_endpoint
 from ..protocol.listener import listen, remove_socket
+from ..providers.readings import Plan
 from ..storage import outbox
 from ..storage.history import Entry, add_entries
-from ..storage.setup import load_setup
 from ..views.status import Status
 from .actions import Actions
 from .contract import contract
-from .poller import Poller
+from .poller import Demand, Poller
 from .report import build_status
 from .resumer import Resumer
 from .server import Server
@@ -64,7 +63,7 @@ class App:
             self._report_damage(state.store.set_aside)
         with suppress(GaugeError):
             remove_socket(read_endpoint(home.endpoint).address)
-        for account in state.book.accounts.values():
+        for account in state.accounts.by_id.values():
             account.rewind(self.clock())
         async with listen(self.server.accept) as address:
             status = self.current_status()
@@ -77,8 +76,8 @@ class App:
             finally:
                 home.endpoint.unlink(missing_ok=True)
                 self.server.close()
-                with state.storing(self.clock()):
-                    state.book.write_spend()
+                with state.problems.storing(self.clock()):
+                    state.accounts.write_spend()
 
     def stop(self) -> None:
         self._stopping = True
@@ -96,7 +95,7 @@ class App:
 
     def drain(self) -> None:
         state, now = self.state, self.clock()
-        with state.storing(now):
+        with state.problems.storing(now):
             for path in outbox.drain(state.home.outbox, lambda endings: state.ledger.take_endings(endings, now), now):
                 self._report_damage(path)
         self._dirty = True
@@ -106,17 +105,20 @@ class App:
         state, home = self.state, self.state.home
         if self._differs("settings", (stamp(home.config), stamp(home.prices))):
             state.load_files()
-            with state.reporting("contract"):
+            with state.problems.reporting("contract"):
                 state.store.set_meta("settings", msgspec.json.encode(state.settings).decode())
                 if write_if_changed(home.contract, contract(state.settings, state.words, state.store.salt())):
                     for harness in state.harnesses:
                         harness.peer.notify("contract", {})
-            if "contract" in state.problems:
+            if state.problems.of("contract"):
                 del self._stamps["settings"]
             self.poller.find_sources()
         if self._differs("setup", (stamp(home.setup), stamp(home.patch))):
-            self._check_setup()
-        if self._differs("outbox", stamp(home.outbox)) or "store" in state.problems:
+            state.files.load_setup()
+            self.poller.keyring.sync()
+            state.installation.check(state.files.setup.plugin_wanted)
+            self.changed()
+        if self._differs("outbox", stamp(home.outbox)) or state.problems.of("store"):
             self._dirty = True
 
     def reload(self) -> None:
@@ -128,23 +130,6 @@ class App:
         differs = name not in self._stamps or self._stamps[name] != value
         self._stamps[name] = value
         return differs
-
-    def _check_setup(self) -> None:
-        state, home = self.state, self.state.home
-        first, state.setup = self._status is None, load_setup(home)
-        self.poller.keyring.sync()
-        state.plugin_installed, state.old_plugins = False, ()
-        with state.reporting("plugin"):
-            # Later edits to the patch file are the user's; only a start or a repaired file installs again.
-            if state.setup.plugin_wanted and (first or "plugin" in state.problems):
-                plugin.install(home)
-            state.plugin_installed = plugin.has_row(home) or (home.plugin.exists() and plugin.is_installed(home))
-        with state.reporting("rivals"):
-            if rivals.may_be_present(home):
-                from ..install.old_plugins import find
-
-                state.old_plugins = tuple(sorted({old.name for old in find(home)}))
-        self.changed()
 
     async def _beat(self) -> None:
         loop = asyncio.get_running_loop()
@@ -182,7 +167,7 @@ class App:
         self._dirty = False
         self._tend(now)
         retry_at = self.resumer.release(now)
-        poll_at = self.poller.start_due(now)
+        poll_at = self.poller.start_due(self._demands(now), now)
         waits = state.waits(now)
         self.resumer.start(waits)
         times = [retry_at, poll_at, now + LONGEST_REST, *(wait.until for wait in waits.values())]
@@ -194,14 +179,29 @@ class App:
             self.on_status(status)
         return status
 
+    def _demands(self, now: datetime) -> dict[str, Demand]:
+        stops: dict[str, datetime] = {}
+        for task in self.state.ledger.tasks.values():
+            waits = task.state != "held" or (task.held_by == "one_shot" and now - task.parked_at < timedelta(hours=72))
+            if waits and task.kind == "balance" and (account := self.state.account_of(task)):
+                stops[account.record.id] = max(task.parked_at, stops.get(account.record.id, task.parked_at))
+        return {name: Demand(at, for_money=True) for name, at in stops.items()}
+
     def _tend(self, now: datetime) -> None:
         """Let time pass for accounts, tasks and history."""
         state = self.state
         stopped = {state.account_of(task) for task in state.ledger.tasks.values() if task.kind == "balance"}
-        for account in state.book.accounts.values():
+        for account in state.accounts.by_id.values():
             if now < self._ticked_at:
                 account.rewind(now)
             account.meter.expire(now)
+            if isinstance(account.record.reading, Plan) and account.record.read_at:
+                stopped_before = [
+                    t
+                    for t in state.ledger.tasks.values()
+                    if state.account_of(t) is account and t.parked_at < account.record.read_at
+                ]
+                state.ledger.take_plan(stopped_before, account.record.reading, now)
             if account not in stopped and not account.meter.any_running:
                 account.record.stopped_early = False
         self._ticked_at = now
@@ -209,7 +209,7 @@ class App:
             task = state.ledger.answered.pop()
             state.proven_at[state.payer(state.account_of(task), task.place.route, now).id] = now
         state.proven_at = {name: min(at, now) for name, at in state.proven_at.items()}
-        with state.storing(now):
+        with state.problems.storing(now):
             state.ledger.sweep(now)
             if abs(now - self._pruned_at) > PRUNE_EVERY:
                 self._pruned_at = now
@@ -217,6 +217,6 @@ class App:
 
     def _report_damage(self, path: Path) -> None:
         state, now = self.state, self.clock()
-        state.report(f"damage in {path.parent.name}", GaugeError("set_aside", path=path))
-        with state.storing(now), state.store.writing() as db:
+        state.problems.report(f"damage in {path.parent.name}", GaugeError("set_aside", path=path))
+        with state.problems.storing(now), state.store.writing() as db:
             add_entries(db, [Entry(now, "set_aside", detail=path.name)])

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ..protocol.messages import Hello, Setup
+from ..protocol.messages import Hello
+from ..protocol.routes import Setup
 
 if TYPE_CHECKING:
     from ..protocol.peer import Peer

@@ -46,9 +46,9 @@ class KeyringSource:
 
     def sync(self, *, retry: bool = False) -> None:
         """Read the keyring if the stored keys have changed or, with `retry`, if the last read failed."""
-        failed = "keyring" in self._state.problems and self._state.problems["keyring"].key != "keyring_waiting"
-        if self._revision != self._state.setup.keys_revision or (retry and failed):
-            self._revision = self._state.setup.keys_revision
+        failed = self._state.problems.of("keyring") not in (None, "keyring_waiting")
+        if self._revision != self._state.files.setup.keys_revision or (retry and failed):
+            self._revision = self._state.files.setup.keys_revision
             if self._loading:
                 self._loading.cancel()
             self._loading = asyncio.create_task(self._load())
@@ -60,8 +60,8 @@ class KeyringSource:
     async def _load(self) -> None:
         state = self._state
         for pause in (*RETRY_SECONDS, None):
-            with state.reporting("keyring"):
-                answer = await self._ask() if state.setup.keys else _Answer()
+            with state.problems.reporting("keyring"):
+                answer = await self._ask() if state.files.setup.keys else _Answer()
                 if answer.error:
                     raise GaugeError(answer.error, cause=answer.cause)
                 salt = state.store.salt()
@@ -71,14 +71,14 @@ class KeyringSource:
                 if len(self.keys) < len(answer.keys):
                     raise GaugeError("key_gone")
             self._changed()
-            if pause is None or "keyring" not in state.problems or state.problems["keyring"].key != "keyring_missing":
+            if pause is None or state.problems.of("keyring") != "keyring_missing":
                 return
             await asyncio.sleep(pause)
 
     async def _ask(self) -> _Answer:
         state = self._state
         child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "dsh_gauge.core.storage.keys", *state.setup.keys),
+            *(sys.executable, "-P", "-m", "dsh_gauge.core.storage.keys", *state.files.setup.keys),
             env=os.environ | {"DSH_HOME": str(state.home.harness)},
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
@@ -97,5 +97,5 @@ class KeyringSource:
             await child.communicate()
 
     def _say_waiting(self) -> None:
-        self._state.report("keyring", GaugeError("keyring_waiting"))
+        self._state.problems.report("keyring", GaugeError("keyring_waiting"))
         self._changed()

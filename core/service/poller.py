@@ -4,7 +4,7 @@ import asyncio
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from datetime import datetime
@@ -13,18 +13,23 @@ from typing import NamedTuple
 from ..accounts.account import Account
 from ..accounts.polling import Activity, poll_gap
 from ..base.errors import Problem
-from ..protocol.messages import Fetched, Route
 from ..protocol.peer import Gone
+from ..protocol.routes import Fetched, Route
 from ..providers import PROVIDERS, deepseek, provider_at
 from ..providers.provider import MAX_REPLY_BYTES, TIMEOUT_SECONDS, Provider
-from ..providers.readings import Plan, Reading, Unreadable
-from ..tasks.lifecycle import PATIENCE
-from ..tasks.task import Task
+from ..providers.readings import Reading, Unreadable
 from .harness import Harness
 from .keyring_source import Key, KeyringSource
 from .state import State
 
 log = logging.getLogger(__name__)
+
+
+class Demand(NamedTuple):
+    """Tasks wait on an account, for money or for a plan's quota. The last of them stopped at `stopped_at`."""
+
+    stopped_at: datetime
+    for_money: bool
 
 
 class _InHarness(NamedTuple):
@@ -51,28 +56,28 @@ class Poller:
                 if provider := self._provider_of(route):
                     if route.account not in sources:
                         page = route.top_up_url if (route.top_up_url or "").startswith("http") else None
-                        state.book.ensure(
+                        state.accounts.ensure(
                             route.account, provider.id, route.origin, page or provider.top_up_page(route.origin)
                         )
                     harness.accounts[route.name] = route.account
                     sources[route.account].append(_InHarness(harness, route))
         for name, key in self.keyring.keys.items():
             if name not in sources:
-                known = state.book.accounts.get(name)
+                known = state.accounts.by_id.get(name)
                 provider = provider_at(key.origin) or PROVIDERS[known.record.provider if known else "deepseek"]
-                state.book.ensure(name, provider.id, key.origin, provider.top_up_page(key.origin))
+                state.accounts.ensure(name, provider.id, key.origin, provider.top_up_page(key.origin))
             sources[name].append(key)
-        for name, account in state.book.accounts.items():
+        for name, account in state.accounts.by_id.items():
             if name not in sources:
                 account.lose_source(Problem("no_source"), now)
             elif name not in self._sources:
                 account.problem = Problem("not_read")
-        self._sources, state.readable = dict(sources), set(sources)
-        state.keyring_accounts = list(self.keyring.keys)
-        with state.storing(now):
+        self._sources = dict(sources)
+        state.accounts.set_sources(readable=set(sources), in_keyring=list(self.keyring.keys))
+        with state.problems.storing(now):
             for harness in state.harnesses:
                 if harness.setup:
-                    state.book.map_routes(harness.hello.profile, harness.accounts)
+                    state.accounts.map_routes(harness.hello.profile, harness.accounts)
         self._changed()
 
     def want(self, name: str) -> None:
@@ -88,21 +93,17 @@ class Poller:
 
     def wake(self) -> None:
         """After a sleep, what was read before it says little."""
-        for account in self._state.book.accounts.values():
+        for account in self._state.accounts.by_id.values():
             account.polled_at, account.failures = None, 0
 
-    def start_due(self, now: datetime) -> datetime | None:
+    def start_due(self, demands: Mapping[str, Demand], now: datetime) -> datetime | None:
         """Start the polls that are due; returns when the next one is."""
-        for_money: dict[str, list[Task]] = defaultdict(list)
-        for task in self._state.ledger.tasks.values():
-            if task.kind == "balance" and (account := self._state.account_of(task)):
-                for_money[account.record.id].append(task)
         times = []
         for name in self._sources.keys() - self._in_flight.keys():
-            account = self._state.book.accounts[name]
+            account = self._state.accounts.by_id[name]
             due = now
             if account.polled_at:
-                due = account.polled_at + poll_gap(self._activity(account, for_money[name], now), account.failures, now)
+                due = account.polled_at + poll_gap(self._activity(account, demands.get(name)), account.failures, now)
             if due <= now:
                 self._start(account)
             else:
@@ -124,14 +125,15 @@ class Poller:
             return PROVIDERS[named.provider]
         return deepseek.PROVIDER if route.name == "deepseek-official" else provider_at(route.origin)
 
-    def _activity(self, account: Account, tasks: list[Task], now: datetime) -> Activity:
+    def _activity(self, account: Account, demand: Demand | None) -> Activity:
         name = account.record.id
-        # A script may be waiting on a one-shot task; nothing waits on one that is otherwise held.
-        waiting = [t for t in tasks if t.state != "held" or (t.held_by == "one_shot" and now - t.parked_at < PATIENCE)]
-        hopes = [task.parked_at for task in waiting] + ([self._hoping[name]] if name in self._hoping else [])
-        unread_stop = any(account.polled_at and account.polled_at < task.parked_at for task in waiting)
+        hopes = [self._hoping.get(name), demand.stopped_at if demand and demand.for_money else None]
+        is_stop_unread = bool(demand and account.polled_at and account.polled_at < demand.stopped_at)
         return Activity(
-            account.meter.any_running, max(hopes, default=None), bool(waiting), name in self._wanted or unread_stop
+            steps_run=account.meter.any_running,
+            hoping_since=max(filter(None, hopes), default=None),
+            task_waits=demand is not None,
+            wanted=name in self._wanted or is_stop_unread,
         )
 
     def _start(self, account: Account) -> asyncio.Task[None]:
@@ -148,19 +150,16 @@ class Poller:
         try:
             reading = await self._read(account, source)
             now = self._clock()
-            with state.storing(now):
-                state.book.take_reading(account, reading, now)
-                if isinstance(reading, Plan):
-                    tasks = [task for task in state.ledger.tasks.values() if state.account_of(task) is account]
-                    state.ledger.take_plan(tasks, reading, now)
+            with state.problems.storing(now):
+                state.accounts.take_reading(account, reading, now)
         except Exception as error:
             problem = error.problem if isinstance(error, Unreadable) else Problem("malformed")
             if problem != account.problem:
                 log.info("Cannot read %s: %s", name, problem, exc_info=not isinstance(error, Unreadable))
             now = self._clock()
             account.fail(problem, now)
-            with state.storing(now):
-                state.book.save(account)
+            with state.problems.storing(now):
+                state.accounts.save(account)
         finally:
             del self._in_flight[name]
             if name not in self._sources:

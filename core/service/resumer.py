@@ -67,7 +67,7 @@ class Resumer:
                 obstacle = await self._try_harnesses(task) if task else None
         except GaugeError as error:
             obstacle = "storage"
-            with state.storing(self._clock()):
+            with state.problems.storing(self._clock()):
                 raise error
         except Exception:
             log.exception("Could not resume %s", session)

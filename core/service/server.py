@@ -21,12 +21,12 @@ from ..protocol.messages import (
     Prompted,
     Quit,
     Replied,
-    Setup,
     Step,
     Target,
     ToolCall,
 )
 from ..protocol.peer import Method, Peer, Refusal
+from ..protocol.routes import Setup
 from ..tasks.facts import Prompt
 from ..tasks.lifecycle import End
 from ..views.status import Status

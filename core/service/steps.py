@@ -16,9 +16,9 @@ from ..tasks import guard
 from ..tasks.guard import Memo
 from ..tasks.lifecycle import Answer
 from ..views.snapshots import snapshot, stop_sentence
+from .account_report import account_status
 from .harness import Harness
 from .poller import Poller
-from .report import account_status
 from .state import State
 
 CONFIRM_SECONDS = 3
@@ -35,7 +35,7 @@ class Steps:
     def step(self, harness: Harness, step: Step, *, may_stop: bool = True) -> Order:
         state, now = self._state, self._clock()
         memo = self._memo(step)
-        account = state.book.accounts.get(harness.accounts.get(step.route, ""))
+        account = state.accounts.by_id.get(harness.accounts.get(step.route, ""))
         if account is None:
             return Order(replace(memo, told=None), gate=memo.spent)
         self._changed(soon=not account.meter.is_running(step.session))
@@ -54,7 +54,7 @@ class Steps:
     async def confirm(self, harness: Harness, step: Step) -> Order:
         """The one time that a step waits for the network. Unreadable means no stop."""
         state = self._state
-        account = state.book.accounts.get(harness.accounts.get(step.route, ""))
+        account = state.accounts.by_id.get(harness.accounts.get(step.route, ""))
         confirmed = False
         if account:
             with suppress(TimeoutError):
@@ -75,19 +75,19 @@ class Steps:
     def reply(self, harness: Harness, reply: Replied) -> None:
         state, now = self._state, self._clock()
         if reply.session in state.ledger.tasks and not reply.interrupted:
-            with state.storing(now):
+            with state.problems.storing(now):
                 state.ledger.apply([reply.session], Answer(reply.turn), now)
             self._changed()
-        if account := state.book.accounts.get(harness.accounts.get(reply.route, "")):
+        if account := state.accounts.by_id.get(harness.accounts.get(reply.route, "")):
             before = account.known_level(state.settings.balance)
             title = one_line(reply.title, 80)
-            state.book.take_reply(account, reply.session, reply.root, title, reply.model, reply.usage, now)
+            state.accounts.take_reply(account, reply.session, reply.root, title, reply.model, reply.usage, now)
             self._changed(soon=account.known_level(state.settings.balance) != before)
 
     def finish(self, harness: Harness, session: str) -> None:
         """The session's turn is over."""
         harness.running.discard(session)
-        for name, account in self._state.book.accounts.items():
+        for name, account in self._state.accounts.by_id.items():
             if account.meter.is_running(session):
                 account.meter.finish(session)
                 self._poller.want(name)

@@ -34,6 +34,8 @@ class ResumeSettings(Struct, frozen=True):
     all_errors: bool = False
     max_attempts: int = 0
     patterns: tuple[str, ...] = ()
+    scripts: Literal["brief", "wait", "fail"] = "brief"
+    interrupted: Literal["ask", "auto"] = "ask"
 
 
 class RouteSettings(Struct, frozen=True):

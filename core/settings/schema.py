@@ -29,6 +29,8 @@ _READERS: dict[str, values.Reader] = {
     "resume.all_errors": values.switch,
     "resume.max_attempts": values.whole(1_000_000),
     "resume.patterns": values.patterns,
+    "resume.scripts": values.choice("brief", "wait", "fail"),
+    "resume.interrupted": values.choice("ask", "auto"),
 }
 _BY_LOWER_CASE = {name.lower(): name for name in _READERS}
 

@@ -18,6 +18,9 @@ MAX_SPEND_ROWS = 50_000
 CHART_POINTS = 600
 NANO = 10**9
 
+# What format 2 of `state.db` changes in these tables.
+UPGRADE_TO_2 = ""
+
 
 class Entry(Struct, frozen=True):
     """`kind` names a sentence under `[event]` in the translations."""

@@ -43,6 +43,7 @@ MIGRATIONS = (
         PRIMARY KEY (day, account, currency, session)
     ) WITHOUT ROWID;
     """,
+    history.UPGRADE_TO_2,
 )
 
 RouteKey = tuple[str, str]

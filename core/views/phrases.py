@@ -8,7 +8,8 @@ from ..base.money import CENT, show
 from ..base.text import one_line
 from ..providers.provider import DAY, HOUR, MONTH, WEEK
 from ..providers.readings import Wallet, Window
-from .status import AccountStatus, Status, TaskStatus
+from .account_status import AccountStatus
+from .status import Status, TaskStatus
 
 
 class Headline(NamedTuple):

@@ -8,8 +8,8 @@ from ..base.money import show
 from ..settings import BalanceSettings, ResumeSettings
 from ..tasks.guard import Memo, Say
 from ..tasks.task import Task
+from .account_status import AccountStatus
 from .phrases import Phrases
-from .status import AccountStatus
 
 
 def snapshot(

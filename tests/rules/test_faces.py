@@ -8,9 +8,10 @@ import pytest
 from dsh_gauge.core.base.home import PACKAGE
 from dsh_gauge.core.base.language import catalogue
 from dsh_gauge.core.providers.readings import Window
+from dsh_gauge.core.views.account_status import Estimate
 from dsh_gauge.core.views.menu import Action, build_menu
 from dsh_gauge.core.views.notices import notices
-from dsh_gauge.core.views.status import Estimate, Tally
+from dsh_gauge.core.views.status import Tally
 from dsh_gauge.tray.icon.drawing import draw_icon
 from dsh_gauge.tray.icon.look import SIZES, Look, look, tooltip
 from dsh_gauge.tray.icon.presenter import Presenter

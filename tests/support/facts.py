@@ -8,8 +8,9 @@ from dsh_gauge.core.base.money import ZERO
 from dsh_gauge.core.failures.failure import Failure
 from dsh_gauge.core.providers.readings import funds
 from dsh_gauge.core.tasks.facts import Ending, Place
+from dsh_gauge.core.views.account_status import AccountStatus
 from dsh_gauge.core.views.phrases import Phrases
-from dsh_gauge.core.views.status import AccountStatus, HarnessStatus, Status, TaskStatus
+from dsh_gauge.core.views.status import HarnessStatus, Status, TaskStatus
 
 T0 = datetime(2027, 1, 2, 7, tzinfo=UTC)
 NO_MONEY, THROTTLED, WEEKLY = "Insufficient Balance", "Rate limit reached", "Weekly usage limit reached"

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from dsh_gauge.core.views.status import AccountStatus
+from dsh_gauge.core.views.account_status import AccountStatus
 
 from ..icon.look import COLOURS
 from ..system import launch

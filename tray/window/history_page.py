@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QWidget
 from dsh_gauge.core.storage import history
 from dsh_gauge.core.storage.history import History, Mark, Series
 from dsh_gauge.core.storage.store import Store
-from dsh_gauge.core.views.status import AccountStatus, Status
+from dsh_gauge.core.views.account_status import AccountStatus
+from dsh_gauge.core.views.status import Status
 
 from ..history_text import Table as Rows
 from ..history_text import as_tables

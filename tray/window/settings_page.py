@@ -105,7 +105,8 @@ class SettingsPage(QWidget):
         return self._label(key), column(row(self._add(key, field), *beside), field.error, spacing=3)
 
     def _choice(self, key: str, *options: str) -> tuple[str, QLayout]:
-        return self._input(key, fields.choice([(option, self._words(f"option.{option}")) for option in options]), None)
+        name = key.rpartition(".")[2]
+        return self._input(key, fields.choice([(one, self._words(f"option.{name}_{one}")) for one in options]), None)
 
     def _hint(self, name: str) -> Text:
         return Text(self._words(f"settings.{name}"), "muted")
@@ -144,7 +145,10 @@ class SettingsPage(QWidget):
 
     def _resume(self) -> Card:
         return self._form(
-            self._switch("resume.enabled"), self._input("resume.reset_hours", fields.line(220), self._next_reset, None)
+            self._switch("resume.enabled"),
+            self._input("resume.reset_hours", fields.line(220), self._next_reset, None),
+            self._choice("resume.interrupted", "ask", "auto"),
+            self._choice("resume.scripts", "brief", "wait", "fail"),
         )
 
     def _general(self) -> Card:

@@ -1,0 +1,89 @@
+"""From the accounts to what every face shows of them."""
+
+import math
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from ..accounts.account import Account
+from ..accounts.levels import SEVERITY, stop_line
+from ..base.money import ZERO, tidy
+from ..providers import PROVIDERS
+from ..providers.readings import Funds, Plan
+from ..settings import BalanceSettings, Settings
+from ..views.account_status import AccountStatus, Estimate
+from .state import State
+
+RECENT_USE = timedelta(minutes=30)
+
+
+def account_status(state: State, account: Account, now: datetime, routes: tuple[str, ...] = ()) -> AccountStatus:
+    record, settings = account.record, state.settings.balance
+    funds = record.reading if isinstance(record.reading, Funds) else None
+    problem = account.problem
+    return AccountStatus(
+        id=record.id,
+        name=PROVIDERS[record.provider].name,
+        routes=routes,
+        level=account.level(settings, now),
+        known_level=account.known_level(settings),
+        currency=funds.currency if funds else None,
+        total=funds.total if funds else None,
+        wallets=funds.wallets if funds else (),
+        windows=record.reading.windows if isinstance(record.reading, Plan) else (),
+        read_at=record.read_at and record.read_at.replace(microsecond=0),
+        stale=problem is not None and record.reading is not None,
+        problem=state.words.problem(problem) if problem else None,
+        stopped_early=account.is_early(settings),
+        fill=_fill(account, settings),
+        estimate=_estimate(state, account, funds, now) if funds else None,
+        top_up_url=record.top_up_url,
+    )
+
+
+def account_statuses(state: State, with_tasks: set[str | None], now: datetime) -> tuple[AccountStatus, ...]:
+    accounts = state.accounts.by_id
+    views = [
+        account_status(state, accounts[name], now, tuple(routes)) for name, routes in state.listed_accounts().items()
+    ]
+    views.sort(key=lambda view: (view.name, view.routes))
+    used = {view.id: at for view in views if (at := accounts[view.id].record.used_at)}
+    in_use = {name for name, at in used.items() if now - at < RECENT_USE} | (with_tasks & {view.id for view in views})
+    if views and not in_use:  # The last one used; before any use, one that is fit for it.
+        fittest = min(views, key=lambda view: (view.level == "unknown", SEVERITY[view.level]))
+        in_use = {max(used, key=lambda name: used[name], default=fittest.id)}
+    names = [view.name for view in views]
+    return tuple(
+        replace(
+            view, in_use=view.id in in_use, name=view.name if names.count(view.name) == 1 else _long_name(view, state)
+        )
+        for view in views
+    )
+
+
+def _long_name(view: AccountStatus, state: State) -> str:
+    return f"{view.name} ({view.routes[0] if view.routes else state.words('account.keyring')})"
+
+
+def _fill(account: Account, settings: BalanceSettings) -> float:
+    """A wallet has no "full", so its scale is logarithmic: a third at `low`, and full at 50 times that."""
+    match account.record.reading:
+        case Plan() as plan:
+            return round(plan.tightest.percent_left / 100, 2)
+        case Funds(currency=currency, total=total) if total > 0:
+            ratio = float(total / (settings.low[currency] or Settings().balance.low[currency]))
+            return round(ratio / 3 if ratio <= 1 else min(1, (1 + 2 * math.log(ratio, 50)) / 3), 2)
+    return 0
+
+
+def _estimate(state: State, account: Account, funds: Funds, now: datetime) -> Estimate:
+    meter = account.meter
+    line = stop_line(funds.currency, meter.reserve(), state.settings.balance)
+    estimate = Estimate(tidy(state.accounts.spent_today(account, now), 4), tidy(meter.unseen, 4), tidy(line, 4))
+    per_hour, per_step = meter.per_hour(now), meter.per_step
+    usable = max(ZERO, funds.total - meter.unseen - line)
+    if not (per_hour and per_step and usable) or account.problem or account.record.stopped_early:
+        return estimate
+    seconds, steps = (int(min(count, Decimal(10**9))) for count in (usable / per_hour * 3600, usable / per_step))
+    return replace(estimate, per_hour=tidy(per_hour, 4), seconds_left=seconds, steps_left=steps)

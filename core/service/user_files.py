@@ -1,0 +1,31 @@
+"""The user's settings, prices and setup, as they were last read."""
+
+import msgspec
+
+from ..accounts.prices import Prices
+from ..base.home import Home
+from ..settings import Settings
+from ..settings.file import load_settings
+from ..storage.setup import load_setup
+from ..storage.store import Store
+from .problems import Problems
+
+
+class UserFiles:
+    """While a file is bad, the last good one stays in force."""
+
+    def __init__(self, home: Home, store: Store, problems: Problems) -> None:
+        self.settings = msgspec.json.decode(store.meta("settings") or "{}", type=Settings)
+        self.prices = Prices()
+        self.setup = load_setup(home)
+        self.is_first_start = not self.setup.welcomed
+        self._home, self._problems = home, problems
+
+    def load_settings(self) -> None:
+        with self._problems.reporting("config"):
+            self.settings = load_settings(self._home.config)
+        with self._problems.reporting("prices"):
+            self.prices = Prices(self._home.prices)
+
+    def load_setup(self) -> None:
+        self.setup = load_setup(self._home)
