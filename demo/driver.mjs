@@ -45,6 +45,20 @@ export function apply(ctx) {
       const action = text ? { kind: "edit", content: [{ type: "text", text }] } : { kind: "remove" };
       await controller.updateQueue({ sessionId: session, itemId: id, action });
     },
+    queue: async ({ session }) => {
+      const { inbox } = await open(session);
+      return [...inbox.nextStep, ...inbox.nextTurn].map((message) => message.content[0].text);
+    },
+    pick: ({ session, provider, model }) => controller.selectModel({ sessionId: session, provider, model }),
+    fork: async ({ session }) => (await controller.fork({ sessionId: session })).sessionId,
+    // What the Harness's scheduler does when a reminder is due.
+    remind: async ({ session, text }) =>
+      (await open(session)).followup({
+        id: randomUUID(),
+        role: "user",
+        content: [{ type: "text", text }],
+        source: { kind: "schedule" },
+      }),
     archive: ({ session }) => ctx.get("workspaceRegistry").archiveSession(session),
     goal: async ({ session }) => ctx.get("goals").get(await open(session)),
     sign_in: ({ issuer }) =>

@@ -83,16 +83,24 @@ class Harness:
         self._url = address.read_text()
         return self
 
-    def run_headless(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
+    def start_headless(self, *arguments: str) -> subprocess.Popen[str]:
+        return subprocess.Popen(
             [*self._command("headless", []), *arguments],
             cwd=self.workspace,
             env=self.environment,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
-            timeout=90,
         )
+
+    def run_headless(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        with self.start_headless(*arguments) as process:
+            try:
+                output, errors = process.communicate(timeout=90)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
 
     def stop(self, *, kill: bool = False) -> None:
         if self.process:

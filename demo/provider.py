@@ -8,7 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+from typing import Any, Literal
+
+USAGE = {"input_tokens": 10, "cache_read_input_tokens": 0, "output_tokens": 5}
 
 
 @dataclass
@@ -33,6 +35,16 @@ class Page:
     status: int
     body: str | dict[str, Any]
     headers: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Fault:
+    """No whole reply. `reset` drops the connection, and `cut` ends a stream that has begun and is paid for."""
+
+    kind: Literal["reset", "cut"]
+
+
+Reply = Say | Call | Page | Fault
 
 
 def refusal(status: int, message: str) -> Page:
@@ -72,13 +84,17 @@ class StandIn:
     def __init__(self, balance: str = "42.50") -> None:
         self.balance = Decimal(balance)
         self.step_cost = Decimal(0)
-        self.usage = {"input_tokens": 10, "cache_read_input_tokens": 0, "output_tokens": 5}
-        self.script: Callable[[Request], Say | Call | Page] = lambda _: Say()
+        self.usage = dict(USAGE)
+        self.script: Callable[[Request], Reply] = lambda _: Say()
         self.title = "Port the parser"
+        # While this is set, it is the answer to every call.
+        self.outage: Page | Fault | None = None
         # Replies that replace the usual ones, by path, and how long any GET takes.
         self.pages: dict[str, Page] = {}
         self.read_delay = 0.0
         self.requests: list[Request] = []
+        # Titles and compactions.
+        self.side_requests: list[Request] = []
         self.reads: list[tuple[str, str | None]] = []
         self.closing = threading.Event()
         self._lock = threading.Lock()
@@ -105,20 +121,23 @@ class StandIn:
         }
         return (usual | self.pages).get(path, Page(404, "Not found"))
 
-    def step(self, session: str, body: dict[str, Any]) -> Page:
-        if not body.get("tools"):  # The title generator.
-            return self._stream(body, Say(self.title))
-        request = Request(time.time(), session, body, refused=self.balance <= 0)
-        self.requests.append(request)
-        reply = refusal(402, "Insufficient Balance") if request.refused else self.script(request)
-        if isinstance(reply, Page):
+    def step(self, session: str, body: dict[str, Any], *, is_compaction: bool = False) -> Page | None:
+        """None drops the connection."""
+        request = Request(time.time(), session, body)
+        is_step = bool(body.get("tools")) and not is_compaction
+        (self.requests if is_step else self.side_requests).append(request)
+        reply: Reply | None = self.outage or (refusal(402, "Insufficient Balance") if self.balance <= 0 else None)
+        reply = reply or (self.script(request) if is_step else Say(self.title))
+        if isinstance(reply, Page) or reply == Fault("reset"):
             request.refused = True
-            return reply
+            return reply if isinstance(reply, Page) else None
         with self._lock:
-            self.balance -= self.step_cost
+            self.balance -= self.step_cost if is_step else 0
         return self._stream(body, reply)
 
-    def _stream(self, body: dict[str, Any], reply: Say | Call) -> Page:
+    def _stream(self, body: dict[str, Any], reply: Say | Call | Fault) -> Page:
+        is_cut = isinstance(reply, Fault)
+        reply = Say() if isinstance(reply, Fault) else reply
         name = f"demo_{time.time_ns()}"
         if isinstance(reply, Say):
             block: dict[str, Any] = {"type": "text", "text": ""}
@@ -139,7 +158,9 @@ class StandIn:
             },
             {"type": "message_stop"},
         ]
-        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        stream = "".join(
+            f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events[: 3 if is_cut else None]
+        )
         return Page(200, stream, {"Content-Type": "text/event-stream"})
 
 
@@ -165,7 +186,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         session = next((value for name, value in self.headers.items() if name.lower().endswith("session-id")), "")
-        self._send(self.server.stand_in.step(session, body))
+        is_compaction = "x-deepseek-harness-compact" in self.headers
+        if page := self.server.stand_in.step(session, body, is_compaction=is_compaction):
+            self._send(page)
 
     def _send(self, page: Page) -> None:
         data = (page.body if isinstance(page.body, str) else json.dumps(page.body)).encode()

@@ -3,14 +3,20 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { guardCalls } from "./gate.mjs";
 import { Link } from "./link.mjs";
+import { followModels } from "./models.mjs";
 import { Outbox } from "./outbox.mjs";
-import { serveResumes } from "./resume.mjs";
+import { pauseCalls } from "./pauses.mjs";
+import { Queue } from "./queue.mjs";
+import { Reports } from "./reports.mjs";
 import { Routes } from "./routes.mjs";
 import { Sessions } from "./sessions.mjs";
-import { hookSteps } from "./steps.mjs";
+import { shared } from "./shared.mjs";
+import { Stops } from "./stops.mjs";
 import { Surface } from "./surface.mjs";
 import { watchTurns } from "./turns.mjs";
+import { serveWakes } from "./wake.mjs";
 
 /** @import { Context } from "./types.mjs" */
 
@@ -18,14 +24,16 @@ export const name = "dsh-gauge";
 /** @type {string[]} */
 export const inject = [];
 
+/** The version in this copy's path, if the app installed it. */
+const INSTALLED_AS = /\/plugin\/(\w+)\/index\.mjs/.exec(import.meta.url)?.[1];
 /** Copies of the plugin in this process, oldest first. The first acts; the next takes over when it goes. */
 const COPIES = Symbol.for("dsh-gauge.copies");
 
 /** @param {Context} ctx */
 export function apply(ctx) {
-  const shared = /** @type {Record<symbol, (() => void)[]>} */ (/** @type {unknown} */ (globalThis));
-  shared[COPIES] ??= [];
-  const copies = shared[COPIES];
+  const globals = /** @type {Record<symbol, (() => void)[]>} */ (/** @type {unknown} */ (globalThis));
+  globals[COPIES] ??= [];
+  const copies = globals[COPIES];
   const act = () => {
     try {
       start(ctx);
@@ -41,6 +49,13 @@ export function apply(ctx) {
     if (wasActing && next) setTimeout(() => copies[0] === next && next(), 50).unref();
   });
   if (copies.push(act) === 1) act();
+  else if (INSTALLED_AS) unloadBundle(ctx);
+}
+
+/** The copy that the app installed always fits the app, while a bundle may be older. @param {Context} ctx */
+function unloadBundle(ctx) {
+  const rows = [...(ctx.get("loader")?.entries?.() ?? [])];
+  rows.find(({ options }) => options.id === "gauge-bundle")?.fiber?.dispose?.();
 }
 
 /** @param {Context} ctx */
@@ -51,8 +66,9 @@ function start(ctx) {
     role: "harness",
     profile: profile?.name ?? "",
     pid: process.pid,
+    boot: shared.boot,
     supported: profile !== undefined,
-    plugin: /\/plugin\/(\w+)\/index\.mjs/.exec(import.meta.url)?.[1] ?? "bundle",
+    plugin: INSTALLED_AS ?? "bundle",
   });
   // Before 0.2 the Harness has no profile context, and a message of ours could leave a session unloadable.
   // There the plugin only connects, so that the app can say why it does nothing.
@@ -68,8 +84,13 @@ function serve(ctx, link, folder) {
   const sessions = new Sessions(ctx);
   const surface = new Surface(ctx, link, sessions, join(folder, "agent.json"));
   const routes = new Routes(ctx, link, surface);
-  hookSteps(ctx, link, sessions, routes);
-  watchTurns(ctx, link, sessions, routes, outbox);
-  serveResumes(ctx, link, sessions, routes);
+  const reports = new Reports(ctx, link, sessions, routes, outbox);
+  const queue = new Queue(ctx, sessions, reports);
+  const stops = new Stops(ctx, link, sessions, reports);
+  followModels(ctx, sessions, reports);
+  guardCalls(ctx, link, sessions, routes, reports, queue);
+  pauseCalls(ctx, link, sessions, reports, stops, surface);
+  watchTurns(ctx, link, sessions, reports, stops);
+  serveWakes(ctx, link, sessions, reports, queue);
   ctx.effect(() => () => outbox.close());
 }

@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 
-const PROTOCOL = 1;
+const PROTOCOL = 2;
 const RETRY_MS = 500;
 /** More than this unsent means that the app is frozen. */
 const MAX_UNSENT_BYTES = 4 << 20;
@@ -19,6 +19,8 @@ export class Link {
   #methods = new Map();
   /** @type {(() => void)[]} */
   #onReady = [];
+  /** @type {(() => void)[]} */
+  #onClosed = [];
   #nextId = 1;
   #closed = false;
   #endpointFile;
@@ -45,6 +47,11 @@ export class Link {
   /** @param {() => void} listener */
   onReady(listener) {
     this.#onReady.push(listener);
+  }
+
+  /** @param {() => void} listener */
+  onClosed(listener) {
+    this.#onClosed.push(listener);
   }
 
   open() {
@@ -119,9 +126,11 @@ export class Link {
     });
     socket.on("error", () => {});
     socket.on("close", () => {
+      const wasReady = this.ready;
       this.#socket = undefined;
       this.ready = false;
       for (const settle of this.#waiting.values()) settle();
+      if (wasReady) for (const listener of this.#onClosed) listener();
       if (!this.#closed) this.#retry = setTimeout(() => this.open(), RETRY_MS).unref();
     });
     this.#send({ id: 0, method: "hello", params: { token, protocol: PROTOCOL, ...this.#hello } });

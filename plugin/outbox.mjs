@@ -1,11 +1,8 @@
-/** Turn endings wait here, one file each, until the app has stored them and removes the file. */
+/** Reports wait here, one file each, until the app has stored them and removes the file. */
 
-import { createHash } from "node:crypto";
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { encode } from "./link.mjs";
 
-const VERSION = 1;
 const RETRY_MS = 2000;
 
 export class Outbox {
@@ -21,13 +18,12 @@ export class Outbox {
   }
 
   /**
-   * Synchronous, so the ending is on disk before the Harness can exit. Returns the file's path.
-   * @param {{session: string, turn: number}} ending @param {boolean} durable Whether to wait for the disk.
+   * Returns the file's path.
+   * @param {string} name @param {string} text @param {boolean} durable Whether to wait for the disk.
    */
-  post(ending, durable) {
-    const session = createHash("sha256").update(ending.session).digest("hex").slice(0, 24);
-    const path = join(this.#folder, `${session}-${ending.turn}.json`);
-    this.#unwritten.set(path, { text: encode({ type: "ending", version: VERSION, ...ending }), durable });
+  post(name, text, durable) {
+    const path = join(this.#folder, `${name}.json`);
+    this.#unwritten.set(path, { text, durable });
     this.#write();
     return path;
   }

@@ -1,55 +1,45 @@
-/** What the plugin remembers about each live session. It goes when the session does. */
+/** Looking up sessions, their agents and their relatives in the Harness. */
 
-/** @import { Agent, Context, Message, Session } from "./types.mjs" */
+import { Notes } from "./notes.mjs";
+import { shared } from "./shared.mjs";
 
-export class Notes {
-  /** The route of the coming step. */
-  route = "";
-  /**
-   * The app's record of what the model was told. The plugin keeps it, and reads only these two fields.
-   * @type {{turn?: number, parks?: boolean} | undefined}
-   */
-  memo;
-  /** The parent's memo when this subagent was created. @type {object | undefined} */
-  parentMemo;
-  /** The app may refuse the next step, so it is asked before anything is paid for. */
-  gate = true;
-  /** Input that a step has taken from the inbox and not yet written to the log. @type {readonly Message[]} */
-  claimed = [];
-  /** Queued input that the user removed. @type {Set<string>} */
-  withdrawn = new Set();
-  replied = false;
-  compactionError = "";
-  /** A person's Resume now began this turn, and the app has not yet answered a step of it. */
-  byPerson = false;
-  /** The id of a goal that this turn's end disarms. @type {string | undefined} */
-  goal;
-  /** The names of subagents that failed since this session's model last heard from them. @type {string[]} */
-  dead = [];
-  /** The outbox file of the last turn that ended well. @type {string | undefined} */
-  quietEnding;
-}
+/** @import { Agent, Context, Session, SessionEvent } from "./types.mjs" */
+
+/** A shutdown takes sessions apart bit by bit. What still holds after this long was no part of one. */
+const SETTLE_MS = 1000;
 
 export class Sessions {
-  /** @type {WeakMap<Session, Notes>} */
-  #notes = new WeakMap();
+  isUnloaded = false;
   #ctx;
 
   /** @param {Context} ctx */
   constructor(ctx) {
     this.#ctx = ctx;
+    ctx.effect(() => () => {
+      this.isUnloaded = true;
+    });
   }
 
   /** @param {Session} session */
   notes(session) {
-    const notes = this.#notes.get(session) ?? new Notes();
-    this.#notes.set(session, notes);
+    const notes = shared.notes.get(session) ?? new Notes();
+    shared.notes.set(session, notes);
     return notes;
+  }
+
+  /** @returns {Agent[]} */
+  agents() {
+    return this.#ctx.get("agents")?.list?.() ?? [];
+  }
+
+  /** @param {string} id @returns {Agent | undefined} */
+  agentNamed(id) {
+    return this.#ctx.get("agents")?.get?.(id);
   }
 
   /** @param {Session} session @returns {Agent | undefined} */
   agent(session) {
-    const agent = this.#ctx.get("agents")?.get(session.id);
+    const agent = this.agentNamed(session.id);
     return agent?.session === session ? agent : undefined;
   }
 
@@ -58,25 +48,73 @@ export class Sessions {
     return session.header.origin === "subagent";
   }
 
-  /** @param {Session} session @returns {Session | undefined} */
-  parent(session) {
-    return this.isSubagent(session) ? this.#ctx.get("sessions")?.get(session.header.parentSession) : undefined;
-  }
-
   /** @param {Session} session @returns {Session} */
   root(session) {
-    const parent = this.parent(session);
-    return parent ? this.root(parent) : session;
+    const parent = this.isSubagent(session) && this.agentNamed(session.header.parentSession ?? "");
+    return parent ? this.root(parent.session) : session;
+  }
+
+  /** The root session and its subagents that are in a turn. @param {Session} root */
+  members(root) {
+    return [root, ...this.notes(root).task.subagents.keys()];
+  }
+
+  /** Whether any call of the task waits for a blocker. @param {Session} root */
+  isPaused(root) {
+    return this.members(root).some((member) => this.notes(member).waits === "pause");
+  }
+
+  /** Whether the session is to take no turn until it is woken or typed in. @param {Session} root */
+  isParked(root) {
+    return this.notes(root).task.parksItself || shared.parked.get(root.id)?.is_parked === true;
+  }
+
+  /** @param {Session} session */
+  whereabouts(session) {
+    return { session: session.id, root: this.root(session).id, route: this.notes(session).route };
   }
 
   /** @param {Session} session @returns {string} */
   title(session) {
-    return (this.#ctx.get("sessionTitle")?.get(session)?.title ?? "").slice(0, 400);
+    return (this.#ctx.get("sessionTitle")?.get?.(session)?.title ?? "").slice(0, 400);
   }
 
-  /** The goal, if it is neither paused nor finished. @param {Agent} agent */
-  activeGoal(agent) {
-    const goal = this.#ctx.get("goals")?.get(agent);
-    return goal?.phase === "active" ? goal : undefined;
+  /** The name that a subagent was given. @param {Session} session @returns {string} */
+  label(session) {
+    const projected = this.#ctx.get("sessionProjections")?.snapshot?.(session, ["subagent"]);
+    return (projected?.values.subagent?.label || session.id).slice(0, 400);
+  }
+
+  /** @param {Session} session @returns {Promise<readonly SessionEvent[]>} */
+  async log(session) {
+    const observation = await this.#ctx.get("sessionQuery").observeSession(session.id);
+    try {
+      return [...observation.events];
+    } finally {
+      observation[Symbol.dispose]();
+    }
+  }
+
+  /** @param {Session} session */
+  async flush(session) {
+    await this.#ctx.get("sessions")?.flush?.(session);
+  }
+
+  /** Do something once it is clear that the Harness is not shutting down. @param {() => void} work */
+  onceSettled(work) {
+    setTimeout(() => this.isUnloaded || this.attempt(work), SETTLE_MS).unref();
+  }
+
+  /** Nothing that goes wrong in the plugin may reach the Harness. @template T @param {() => T} work */
+  attempt(work) {
+    const warn = (/** @type {unknown} */ error) => this.#ctx.logger.warn(`dsh-gauge: ${error}`);
+    try {
+      const result = work();
+      if (result instanceof Promise) result.catch(warn);
+      return result;
+    } catch (error) {
+      warn(error);
+      return undefined;
+    }
   }
 }

@@ -1,7 +1,7 @@
 /** The policy, tools and slash commands, registered as the app's `agent.json` describes them. */
 
 import { readFileSync } from "node:fs";
-import { SOURCE } from "./types.mjs";
+import { SOURCE } from "./messages.mjs";
 
 /** @import { Link } from "./link.mjs" */
 /** @import { Sessions } from "./sessions.mjs" */
@@ -125,6 +125,7 @@ export class Surface {
           name: definition.name,
           session: agent?.id,
           route: agent && this.#sessions.notes(agent.session).route,
+          prompted: agent && this.#sessions.notes(agent.session).isTurnPrompted,
           action: text(args?.action),
           target: text(args?.sessionId),
         };
@@ -138,9 +139,10 @@ export class Surface {
   #command(definition) {
     return {
       ...definition,
-      /** @param {{rawInput: string, signal: AbortSignal}} call */
-      handler: async ({ rawInput, signal }) => {
-        const text = await this.#call("command", { name: definition.name, input: rawInput.slice(0, 512) }, signal);
+      /** @param {{agent?: Agent, rawInput: string, signal: AbortSignal}} call */
+      handler: async ({ agent, rawInput, signal }) => {
+        const command = { name: definition.name, input: rawInput.slice(0, 512), session: agent?.id };
+        const text = await this.#call("command", command, signal);
         return text === undefined ? { kind: "error", text: this.contract?.offline } : { kind: "success", text };
       },
     };

@@ -1,159 +1,151 @@
-/** Reporting what happens in sessions: replies, prompts, and the end of each turn. */
+/** Following turns: their replies, their ends, and the subagents that come and go. */
 
-import { lastEndedTurn, promptsOfLastTurn } from "./log.mjs";
-import { isKeepable } from "./steps.mjs";
+import { armedGoal, disarmGoal } from "./goals.mjs";
 
 /** @import { Link } from "./link.mjs" */
-/** @import { Outbox } from "./outbox.mjs" */
-/** @import { Routes } from "./routes.mjs" */
+/** @import { Reports } from "./reports.mjs" */
 /** @import { Sessions } from "./sessions.mjs" */
-/** @import { Agent, Context, Message, Pending, Session, SessionEvent } from "./types.mjs" */
-
-const MAX_FAILURE_TEXT = 8000;
+/** @import { Stops } from "./stops.mjs" */
+/** @import { Context, Ending, Session, SessionEvent } from "./types.mjs" */
 
 /**
- * What a `turn/end` event says by itself.
- * @param {Session} session @param {SessionEvent} event @param {Routes} routes
+ * What a `turn/end` event says by itself. The Harness gives the code `UNKNOWN` to whatever a plugin throws.
+ * @param {SessionEvent} event @param {Reports} reports @returns {Ending}
  */
-export function describeEnding(session, { data: { turn, reason }, time }, routes) {
-  const { message, code, status, providerRetryAfterMs } = reason?.error ?? {};
-  const text = routes.withoutKeys(String(message ?? "")).slice(0, MAX_FAILURE_TEXT);
+export function describeEnding({ data: { reason } }, reports) {
   return {
-    session: session.id,
-    turn,
-    at: new Date(time).toISOString(),
     kind: reason?.kind ?? "interrupted",
     cause: reason?.reason?.kind,
-    failure: reason?.error && { message: text, code, status, providerRetryAfterMs },
+    failure: reason?.error && reports.describe(reason.error),
+    foreign: reason?.error?.code === "UNKNOWN",
   };
 }
 
-/** @param {Context} ctx @param {Link} link @param {Sessions} sessions @param {Routes} routes @param {Outbox} outbox */
-export function watchTurns(ctx, link, sessions, routes, outbox) {
+/** @param {Context} ctx @param {Link} link @param {Sessions} sessions @param {Reports} reports @param {Stops} stops */
+export function watchTurns(ctx, link, sessions, reports, stops) {
   ctx.on("session/event", (/** @type {Session} */ session, /** @type {SessionEvent} */ event) => {
-    const notes = sessions.notes(session);
     if (event.type === "assistant/message") onReply(session, event.data);
-    else if (event.type === "turn/end") onEnd(session, event);
-    else if (event.type === "user/message") notes.claimed = notes.claimed.filter(({ id }) => id !== event.data.id);
-    else if (event.type === "compaction/end") notes.compactionError = String(event.data.error ?? "");
+    else if (event.type === "compaction/end") sessions.notes(session).compactionError = String(event.data.error ?? "");
+    // An `interrupted` ending is written while a session loads, long after the fact.
+    else if (event.type === "turn/end" && event.data.reason?.kind !== "interrupted") onEnd(session, event);
   });
 
   // First in line, because the Harness's own listener disarms the goal.
-  ctx.on("agent/error", ({ agent }) => noteGoal(agent), { prepend: true });
+  ctx.on(
+    "agent/error",
+    ({ agent }) => {
+      const { task } = sessions.notes(agent.session);
+      task.goal = armedGoal(ctx, agent) ?? task.goal;
+    },
+    { prepend: true },
+  );
 
-  ctx.on("agent/inbox/inserted", ({ agent, message }) => {
-    const notes = sessions.notes(agent.session);
-    notes.withdrawn.delete(message.id);
-    if (message.source.kind !== "user") return;
-    link.notify("prompted", {
-      session: agent.id,
-      id: message.id,
-      after_turn: lastEndedTurn(agent.session.snapshotEvents()),
+  ctx.on("goal/changed", ({ agent }) => {
+    const { task } = sessions.notes(agent.session);
+    const armed = armedGoal(ctx, agent);
+    if (task.isBusy && armed && armed !== task.goal) reports.post(agent.session);
+  });
+
+  ctx.on("agent/status", ({ agent, status }) => {
+    const root = sessions.root(agent.session);
+    if (status === "idle" && sessions.notes(root).task.isBusy) reports.postOnceIdle(root);
+  });
+
+  // A Harness that lives on can close a session in the middle of its work too.
+  ctx.on("agent/disposed", ({ agent: { session } }) => {
+    const { task } = sessions.notes(session);
+    if (!task.isBusy) return;
+    sessions.onceSettled(() => task.isBusy && reports.post(session, { ending: { kind: "interrupted" }, busy: false }));
+  });
+
+  // A turn may have ended between the last copy of the plugin and this one.
+  for (const { session, status } of sessions.agents()) {
+    if (status !== "idle" || sessions.notes(session).turn === 0) continue;
+    sessions.attempt(async () => {
+      const end = (await sessions.log(session)).findLast(({ type }) => type === "turn/end");
+      if (end && end.data.turn === sessions.notes(session).turn) onEnd(session, end);
     });
-  });
-
-  ctx.on("agent/inbox/discarded", ({ agent, message }) => {
-    const { withdrawn } = sessions.notes(agent.session);
-    if (!isKeepable(message)) return;
-    withdrawn.add(message.id);
-    // A shutdown discards input too. If the session still lives a little later, it was the user.
-    setTimeout(() => {
-      if (withdrawn.has(message.id) && sessions.agent(agent.session)) {
-        link.notify("withdrawn", { session: agent.id, id: message.id });
-      }
-    }, 1000).unref();
-  });
-
-  /** @param {Agent} agent */
-  function noteGoal(agent) {
-    const goal = sessions.activeGoal(agent);
-    if (goal?.activation === "armed") sessions.notes(agent.session).goal = goal.id;
   }
 
   /** @param {Session} session @param {any} reply */
-  function onReply(session, { turn, message, usage = {}, interrupted = false }) {
+  function onReply(session, { message, usage = {}, interrupted = false }) {
     const notes = sessions.notes(session);
-    const root = sessions.root(session);
+    const where = { ...sessions.whereabouts(session), route: message.source.provider ?? notes.route };
+    const model = message.source.model ?? "";
+    const tokens = {
+      hit: usage.cacheReadTokens ?? 0,
+      miss: (usage.inputTokens ?? 0) + (usage.cacheWriteTokens ?? 0),
+      output: usage.outputTokens ?? 0,
+    };
     notes.replied ||= !interrupted;
     notes.compactionError = "";
-    if (!notes.memo?.parks) notes.dead = [];
-    link.notify("replied", {
-      session: session.id,
-      root: root.id,
-      title: sessions.title(root),
-      turn,
-      interrupted,
-      route: message.source.provider ?? notes.route,
-      model: message.source.model ?? "",
-      usage: {
-        hit: usage.cacheReadTokens,
-        miss: (usage.inputTokens ?? 0) + (usage.cacheWriteTokens ?? 0),
-        output: usage.outputTokens,
-      },
-    });
+    notes.context = { route: where.route, model, tokens: tokens.hit + tokens.miss + tokens.output };
+    if (!notes.memo?.hands_off) notes.task.dead = [];
+    link.notify("replied", { where, model, usage: tokens, title: sessions.title(sessions.root(session)) });
   }
 
   /** @param {Session} session @param {SessionEvent} event */
   function onEnd(session, event) {
     const notes = sessions.notes(session);
-    const ending = describeEnding(session, event, routes);
-    // An `interrupted` ending is written while a session loads. The app reads it from the tail.
-    if (ending.kind === "interrupted") return;
-    const memo = notes.memo?.turn === ending.turn ? notes.memo : undefined;
-    if (!sessions.isSubagent(session)) post(session, ending, memo);
-    else if (ending.failure) sessions.notes(sessions.root(session)).dead.push(subagentName(session));
-    Object.assign(notes, { claimed: [], replied: false, compactionError: "", byPerson: false, goal: undefined });
-    link.notify("ended", { session: session.id });
-  }
-
-  /** @param {Session} session @param {ReturnType<describeEnding>} ending @param {{parks?: boolean}} [memo] */
-  function post(session, ending, memo) {
-    const notes = sessions.notes(session);
-    const agent = sessions.agent(session);
-    const quiet = !ending.failure && !memo?.parks && ending.kind !== "aborted";
-    if (agent && memo?.parks && ending.cause !== "user") {
-      // A goal would go on buying rounds after a turn that ends well.
-      noteGoal(agent);
-      if (notes.goal) ctx.get("goals").disarm(agent);
+    if (notes.task.isTurnSkipped) {
+      notes.task.isTurnSkipped = false;
+      return;
     }
-    const path = outbox.post(
-      Object.assign(ending, {
-        replied: notes.replied,
-        compaction_error: routes.withoutKeys(notes.compactionError).slice(0, MAX_FAILURE_TEXT),
-        memo,
-        goal: notes.goal,
-        dead: notes.dead,
-        prompts: promptsOfLastTurn(session.snapshotEvents()),
-        pending: quiet ? [] : pendingInput(agent, notes.claimed),
-        place: {
-          profile: ctx.get("profileContext")?.name ?? "",
-          pid: process.pid,
-          one_shot: !routes.resumable,
-          route: notes.route,
-          title: sessions.title(session),
-          cwd: session.header.cwd ?? "",
-        },
-      }),
-      !quiet,
-    );
-    // While the app is stopped, a session keeps only the last of its turns that ended well.
-    if (quiet && notes.quietEnding) outbox.withdraw(notes.quietEnding);
-    if (quiet) notes.quietEnding = path;
+    const ending = describeEnding(event, reports);
+    if (sessions.isSubagent(session)) endSubagentTurn(session, ending);
+    else endRootTurn(session, event, ending);
+    Object.assign(notes, { turn: 0, replied: false, compactionError: "", isTurnPrompted: false, isAbandoned: false });
+    Object.assign(notes, { order: undefined, untold: undefined, sent: undefined, expectsCall: false });
+    link.notify("left", sessions.whereabouts(session));
   }
-}
 
-/** @param {Session} session @returns {string} */
-function subagentName(session) {
-  return session.snapshotEvents().findLast(({ type }) => type === "subagent/descriptor")?.data.label || session.id;
-}
+  /** @param {Session} session @param {Ending} ending */
+  function endSubagentTurn(session, ending) {
+    const root = sessions.root(session);
+    const { task } = sessions.notes(root);
+    const subagent = task.subagents.get(session);
+    if (!subagent) return;
+    const leave = () => {
+      if (sessions.notes(session).turn > 0 && ending.kind === "aborted") return;
+      task.subagents.delete(session);
+      // Its parent is about to be told, and to take a turn.
+      reports.post(root, { busy: true });
+      reports.postOnceIdle(root);
+    };
+    if (ending.failure) task.dead.push(subagent);
+    // A shutdown stops subagents too, and those are still unfinished work.
+    if (ending.kind === "aborted") sessions.onceSettled(() => task.subagents.has(session) && leave());
+    else leave();
+  }
 
-/** @param {Agent | undefined} agent @param {readonly Message[]} claimed @returns {Pending[]} */
-function pendingInput(agent, claimed) {
-  const queues = {
-    "next-step": [...claimed, ...(agent?.inbox.nextStep ?? [])],
-    "next-turn": agent?.inbox.nextTurn ?? [],
-  };
-  return Object.entries(queues).flatMap(([target, messages]) =>
-    messages.filter(isKeepable).map((message) => ({ id: message.id, target, message })),
-  );
+  /** @param {Session} root @param {SessionEvent} event @param {Ending} described */
+  function endRootTurn(root, { data: { turn }, time }, described) {
+    const notes = sessions.notes(root);
+    const { task } = notes;
+    const agent = sessions.agent(root);
+    const isStopped = described.cause === "user";
+    const handsOff = notes.memo?.turn === turn && notes.memo?.hands_off === true;
+    // This plugin did not see the turn begin. If the model replied, someone has started the session.
+    if (notes.turn !== turn && notes.replied) task.woken += 1;
+    if (isStopped) stops.afterStop(root);
+    else if (handsOff || notes.isAbandoned) task.parksItself = true;
+    task.goal = armedGoal(ctx, agent) ?? task.goal;
+    if (agent && task.parksItself) disarmGoal(ctx, agent);
+    const isCompleted = described.kind === "completed";
+    if (isCompleted) task.claimed = [];
+    const hasMore = isCompleted && !task.parksItself && Boolean(agent?.inbox.hasPending || armedGoal(ctx, agent));
+    const ending = {
+      ...described,
+      kind: notes.isAbandoned && !isStopped ? "abandoned" : described.kind,
+      // A call that never reached the gate was failed by another plugin.
+      foreign: notes.sent?.failure ? false : described.foreign || notes.expectsCall,
+      billed: notes.sent?.billed,
+      replied: notes.replied,
+      compaction_error: reports.withoutKeys(notes.compactionError),
+    };
+    reports.post(root, { ending, turn, at: time, busy: hasMore || task.subagents.size > 0 });
+    Object.assign(task, { claimed: [], goal: undefined, parkedGoal: task.parksItself ? task.goal : undefined });
+    // Subagents that the user's Stop did not reach are a task of their own from here on.
+    if (isStopped && task.isBusy) reports.post(root, { busy: true, turn });
+  }
 }

@@ -1,5 +1,5 @@
 /**
- * The parts of the Harness that the plugin uses, and the file that the app writes for it.
+ * The parts of the Harness that the plugin uses, and what the app sends it.
  * A plugin loaded by path cannot import the Harness's packages, so they are described here.
  *
  * @typedef {object} Context
@@ -15,28 +15,54 @@
  * @typedef {object} Session
  * @property {string} id
  * @property {{cwd?: string, origin?: string, parentSession?: string}} header
- * @property {() => readonly SessionEvent[]} snapshotEvents
+ * @property {(type: string, data: object, options: object) => void} append
  *
  * @typedef {object} Inbox
  * @property {readonly Message[]} nextTurn
  * @property {readonly Message[]} nextStep
+ * @property {boolean} hasPending
  * @property {(target: string, message: Message) => void} append
  * @property {(target: string, message: Message) => void} prepend
  * @property {(id: string) => boolean} remove
  *
- * @typedef {{id: string, session: Session, status: string, inbox: Inbox, steer: (message: Message) => void}} Agent
- * @typedef {{id: string, target: string, message: Message}} Pending
+ * @typedef {object} Agent
+ * @property {string} id
+ * @property {Session} session
+ * @property {string} status
+ * @property {Inbox} inbox
+ * @property {(message: Message) => void} followup
+ * @property {(cause: {kind: string}, options?: {keepInbox: boolean}) => void} cancel
+ *
+ * @typedef {{message: string, code: string, status?: number, providerRetryAfterMs?: number}} Failure
+ * @typedef {{type: string, usage?: any, reason?: {kind: string, failure?: Failure}}} Chunk
+ * @typedef {{provider: string, model: string, reasoningEffort?: string}} Selection
+ *
+ * @typedef {{id: string, target: string, message?: Message}} Pending
+ * @typedef {{id: string, name: string}} Subagent
+ * @typedef {{kind: string, cause?: string, failure?: Failure, foreign?: boolean, replied?: boolean}} Ending
+ * @typedef {{session: string, is_parked: boolean, goal: string | null, pending: Pending[]}} Parked
+ *
+ * @typedef {object} Order The gate's answer; `core/protocol/messages.py` explains its fields.
+ * @property {"go" | "check" | "pause" | "fail" | "pass"} verdict
+ * @property {object} [memo]
+ * @property {string} [snapshot]
+ * @property {boolean} [is_urgent]
+ * @property {boolean} [is_try]
+ * @property {boolean} [is_last]
+ * @property {string} [sentence]
+ * @property {string} [notice]
  *
  * @typedef {object} Contract
  * @property {string} salt
  * @property {Record<string, string>} origins
  * @property {Record<string, string[]>} rivals
  * @property {string | null} policy
+ * @property {number} patience_ms How long a paused call waits for an app that has gone.
+ * @property {string} gone
  * @property {string} offline
  * @property {string} unsupported
  * @property {{name: string}[]} tools
  * @property {{name: string}[]} commands
  */
 
-/** The `source.kind` of every message that the plugin adds. */
-export const SOURCE = "dsh-gauge";
+export {};

@@ -81,6 +81,7 @@ class _Resident:
         def ready(status: Status) -> None:
             backend.post(lambda: presenters.append(Presenter(backend, status)))
             app.on_status = lambda newer: backend.post(lambda: presenters[0].show(newer))
+            app.on_notices = lambda notices: backend.post(lambda: presenters[0].tell(notices))
             self.greet(status)
             if status.first_start:
                 from .system.autostart import set_menu_entry
@@ -126,7 +127,7 @@ class _Resident:
                 app.stop()
         except GaugeError as error:
             # A task that has just ended is no fault. Anything else is the store, which could not be written.
-            if error.key != "no_task":
+            if error.key not in ("no_task", "not_waiting"):
                 with app.state.problems.storing(app.clock()):
                     raise
                 app.changed()

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-Kind = Literal["balance", "quota", "rate", "other"]
+Kind = Literal["balance", "quota", "rate", "outage", "other"]
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):

@@ -33,7 +33,7 @@ _DURATIONS = (
     re.compile(rf"(?<![\d.]){_SPAN}(?:[之以]?后|later)", re.I),
 )
 _SECONDS_FIELD = re.compile(
-    r"(?:resets?.?(?:in|after)|retry.?after)(?:.?(ms)|.?seconds|.?secs?)?"
+    r"(?:resets?.?(?:in|after)|retry.?after|reset(?=.?sec))(?:.?(ms)|.?seconds|.?secs?)?"
     r"\W{1,4}(\d{1,9}(?:\.\d+)?)(?![\d.:/-]| ?[a-z])",
     re.I,
 )

@@ -58,6 +58,8 @@ RULES = (
         r"exceeds? (?:the )?max\w* (?:number of )?(?:\w+ )?tokens(?! per)",
         r"上下文|(?:输入|提示词?|prompt|文本|内容|请求体) ~ (?:过长|超长|太长|过大|长度)",
     ),
+    # No provider's API answers with a web page. It is a gateway's or a portal's, whatever its words are.
+    Rule("page", "outage", r"<!doctype html|<html\b|<head>|network authentication required"),
     Rule(
         "no_allowance",
         "other",
@@ -126,7 +128,7 @@ RULES = (
         r"PERIOD ~ (?:LIMIT|GONE)",
         r"(?:LIMIT|REACHED|too many|tokens|requests|credits) ~ PERIOD",
         r"(?:try again|come back|retry) tomorrow",
-        r"明[天日] ~ (?:再|重试|恢复)",
+        r"(?:明[天日]|下[周月]|下个月) ~ (?:再|重试|恢复)",
     ),
     Rule(
         "short_window",
@@ -155,7 +157,7 @@ RULES = (
         "rate",
         r"(?:rate|speed)[ -]?limit|too many requests|throttl|too (?:fast|quickly|frequent)|slow down|frequency limit",
         r"overload|\bbusy\b|capacity|high (?:demand|load|traffic)|heavy (?:load|traffic)|saturated",
-        r"temporarily unavailable|service unavailable|resource (?:has been )?exhausted",
+        r"resource (?:has been )?exhausted|cooling down",
         r"频率|频繁|限流|流量|速率|过快|繁忙|过载|负载|拥挤|饱和|[问求]量过大|请求过多",
     ),
     Rule(
@@ -179,29 +181,36 @@ RULES = (
     ),
     Rule(
         "transient",
-        "other",
+        "outage",
         r"\b(?:econn\w+|enotfound|etimedout|eai again|enetunreach|ehostunreach)\b|fetch failed|socket hang up",
         r"timed? ?out|(?:connection|network|transport|stream) ~ (?:error|fail|reset|closed|refused|ended)",
-        r"bad gateway|internal server error",
-        r"网络|超时",
+        r"(?:temporarily|service) unavailable|no healthy upstream",
+        r"bad gateway|internal server error|other side closed|premature close|getaddrinfo|^terminated$",
+        r"网络|超时|服务(?:暂时)?不可用|(?:服务器?|系统)内部(?:错误|异常)",
     ),
 )
 
 # Two providers use OpenAI's sentence for no money to mean a throttle. Only their help links tell them apart,
-# so this sees the text with its URLs, and is asked when the table above says `billing` or `top_up`.
+# so this sees the text with its URLs, and is asked when the table above says `billing`, `top_up` or `quota`.
 THROTTLE_LINK = re.compile(r"#token-limit|docs/rate-limits|/rate-limit\b")
+
+# A page with one of these says that the route's address or key is wrong, which no waiting mends.
+WRONG_ADDRESS = (400, 401, 404, 405)
 
 BY_STATUS: dict[int, tuple[Kind, str]] = {
     402: ("balance", "status"),
-    **dict.fromkeys((429, 503, 529), ("rate", "status")),
-    **dict.fromkeys((408, 500, 502, 504), ("other", "transient")),
-    **dict.fromkeys((400, 401, 403, 404, 413, 422), ("other", "status")),
+    429: ("rate", "status"),
+    **dict.fromkeys((408, *range(500, 600)), ("outage", "transient")),
+    **dict.fromkeys((400, 401, 403, 404, 405, 413, 422), ("other", "status")),
 }
 
-_TRANSIENT_CODES = ("TRANSPORT", "TIMEOUT", "SERVER", "STREAM_CLOSED", "EMPTY_RESPONSE", "LLM_STREAM_IDLE_TIMEOUT")
+_TRANSIENT_CODES = (
+    "TRANSPORT", "TIMEOUT", "SERVER", "STREAM_CLOSED", "EMPTY_RESPONSE", "MALFORMED_RESPONSE",
+    "LLM_STREAM_IDLE_TIMEOUT",
+)  # fmt: skip
 BY_CODE: dict[str, tuple[Kind, str]] = {
     "ACCOUNT_QUOTA": ("balance", "code"),
     "QUOTA": ("quota", "code"),
     "RATE_LIMIT": ("rate", "code"),
-    **dict.fromkeys(_TRANSIENT_CODES, ("other", "transient")),
+    **dict.fromkeys(_TRANSIENT_CODES, ("outage", "transient")),
 }

@@ -10,7 +10,7 @@ from msgspec import Struct
 from .failure import Failure, Kind
 from .patterns import first_match
 from .resets import stated_reset
-from .rules import BY_CODE, BY_STATUS, RULES, THROTTLE_LINK
+from .rules import BY_CODE, BY_STATUS, RULES, THROTTLE_LINK, WRONG_ADDRESS
 
 MAX_TEXT = 8000
 LONGEST_THROTTLE = timedelta(minutes=10)
@@ -22,6 +22,7 @@ _RESETS = re.compile("reset|重置", re.I)
 _ESCAPE = re.compile(r"\\+u([0-9a-cA-CefEF][0-9a-fA-F]{3})")
 _NOISE = re.compile(r"https?://[^\s\"'\\]+|\\+[nt]")
 _WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|_|\s+")
+_PAGE_TITLE = re.compile(r"<title>([^<]{1,200})</title>", re.I)
 _SENTENCE = re.compile(r"(?:\"(?:message|msg|status_msg)\"\s*:\s*\")((?:[^\"\\]|\\.){1,2000})")
 
 
@@ -33,16 +34,13 @@ class Verdict(Struct, frozen=True):
     rule: str
     evidence: str = ""
 
-    @property
-    def transient(self) -> bool:
-        """The network or the server failed: no reason to park a task, and none to give up on a parked one."""
-        return self.rule == "transient"
-
 
 def read_failure(failure: Failure, now: datetime, patterns: Sequence[str] = ()) -> Verdict:
     text = _unescape(failure.message[:MAX_TEXT])
     kind, rule, evidence = _judge(failure, text, patterns)
     if kind == "other" and rule != "none":
+        return Verdict(kind, None, rule, evidence)
+    if rule == "page":
         return Verdict(kind, None, rule, evidence)
     reset = stated_reset(text, now)
     if kind == "balance":
@@ -55,14 +53,18 @@ def read_failure(failure: Failure, now: datetime, patterns: Sequence[str] = ()) 
         kind, rule = "rate", "stated_wait"
     if reset is None and failure.retry_after_ms and 0 < failure.retry_after_ms < 4e10:
         reset = now + timedelta(milliseconds=failure.retry_after_ms)
+    if kind == "outage":  # A server that says when to come back is throttling.
+        kind, rule = ("rate", "stated_wait") if reset else (kind, rule)
     if kind == "rate" and reset and reset - now > LONGEST_THROTTLE:
         return Verdict("quota", reset, "long_wait", evidence)
     return Verdict(kind, reset, rule, evidence)
 
 
 def gist(failure: Failure) -> str:
-    """The provider's own sentence, without the JSON around it."""
+    """The provider's own sentence, without the JSON or the web page around it."""
     text = _unescape(failure.message[:MAX_TEXT])
+    if page := _PAGE_TITLE.search(text):
+        return page[1]
     found = _SENTENCE.search(text)
     return found[1].replace("\\n", " ").replace('\\"', '"') if found else text
 
@@ -75,13 +77,15 @@ def _judge(failure: Failure, text: str, patterns: Sequence[str]) -> tuple[Kind, 
     if pattern := first_match(patterns, f"{text}\ncode={failure.code} status={failure.status}", text):
         return "quota", "pattern", pattern
     words = _WORD_JOINT.sub(" ", _NOISE.sub(" ", unicodedata.normalize("NFKC", text))).lower().replace("’", "'")
-    for rule in RULES:
-        if found := rule.pattern.search(words):
-            if rule.name in ("billing", "top_up") and (link := THROTTLE_LINK.search(text)):
-                return "rate", "token_throttle", link[0]
-            return rule.kind, rule.name, found[0].strip()
     in_text = _STATUS.search(text)
     status = failure.status or (int(in_text[1] or in_text[2]) if in_text else 0)
+    for rule in RULES:
+        if found := rule.pattern.search(words):
+            if rule.name == "page" and status in WRONG_ADDRESS:
+                break
+            if rule.name in ("billing", "top_up", "quota") and (link := THROTTLE_LINK.search(text)):
+                return "rate", "token_throttle", link[0]
+            return rule.kind, rule.name, found[0].strip()
     if status in BY_STATUS:
         return *BY_STATUS[status], str(status)
     if failure.code in BY_CODE:

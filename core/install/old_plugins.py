@@ -21,7 +21,7 @@ from ..failures.failure import Failure
 from ..settings.file import change_settings, load_settings
 from ..storage import outbox
 from ..storage.setup import change_setup, load_setup
-from ..tasks.facts import Count, Ending, Name, Place
+from ..tasks.facts import Count, Ending, Name, Place, Report
 from .patch_file import PatchFile, Row
 from .rivals import BALANCE, OFF_MARK, RESUMER, SHARED_NAMES, profile_folders
 
@@ -117,9 +117,9 @@ def import_all(home: Home) -> Imported:
                     value = patterns = patterns + [pattern for pattern in value if pattern not in patterns]
                 if key in _RESUME_KEYS and value is not None:
                     take({_RESUME_KEYS[key]: value})
-            for ending in done.attempt(partial(_tasks, plugin)) or ():
+            for report in done.attempt(partial(_tasks, plugin)) or ():
                 done.tasks += 1
-                outbox.post(home.outbox, f"imported-{ending.at.timestamp():.0f}-{done.tasks}", ending)
+                outbox.post(home.outbox, f"imported-{report.at.timestamp():.0f}-{done.tasks}", report)
         patch = PatchFile(plugin.patch)
         patch.append(f"{{id: {json.dumps(plugin.row_id)}, {OFF_MARK}}}")
         patch.save()
@@ -191,17 +191,23 @@ def _balance_settings(path: Path) -> dict[str, object]:
     return changes
 
 
-def _tasks(plugin: OldPlugin) -> list[Ending]:
-    endings = []
+def _tasks(plugin: OldPlugin) -> list[Report]:
+    reports = []
     for task in _read_json(plugin.folder / "state.json", _ResumerState).parked:
         fields = dict(re.findall(r"\b(code|status)=(\w+)", task.reason.partition("message=")[0]))
         status = int(fields["status"]) if re.fullmatch(r"\d{3}", fields.get("status", "")) else None
         failure = Failure(task.reason.partition("message=")[2] or task.reason, fields.get("code", ""), status)
         at = datetime.fromtimestamp(task.parked_at / 1000, UTC)
         # They record no turn. Turn 0 makes the plugin read the session's tail from the time of the stop.
-        endings.append(
-            Ending(
-                task.session_id, 0, at, "imported", failure=failure, place=Place(plugin.profile), attempts=task.attempts
+        reports.append(
+            Report(
+                task.session_id,
+                at,
+                Place(plugin.profile),
+                opening=f"imported {task.session_id[:400]} {task.parked_at}",
+                order=1,
+                ending=Ending("imported", failure=failure),
+                attempts=task.attempts,
             )
         )
-    return endings
+    return reports

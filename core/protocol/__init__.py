@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from ..base.errors import GaugeError
 
-PROTOCOL = 1
+# The command line and the window speak the first, so that a newer one can still stop an older app.
+PROTOCOL, PLUGIN_PROTOCOL = 1, 2
 
 PARSE_ERROR, INVALID_REQUEST, UNKNOWN_METHOD, INVALID_PARAMS, INTERNAL_ERROR = (-32700, -32600, -32601, -32602, -32603)
 # `FAILED` carries a sentence for the user. After `REFUSED` the connection is closed.

@@ -5,8 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ..accounts.prices import Usage
-from ..tasks.facts import Count, Name, Pending
-from ..tasks.guard import Memo
+from ..tasks.facts import Count, Memo, Name, Pending
 
 
 class Nothing(Struct, frozen=True):
@@ -19,52 +18,42 @@ class Hello(Struct, frozen=True):
     role: Literal["client", "harness", "window"] = "client"
     profile: Name = ""
     pid: Count = 0
+    boot: Name = ""
     plugin: Name = ""
     supported: bool = True
 
 
-class Step(Struct, frozen=True):
-    """`prompted`: the step holds a prompt typed by the user. `by_person`: a person's Resume now began the turn."""
-
-    session: Name
-    turn: Count
-    route: Name
-    subagent: bool = False
-    prompted: bool = False
-    by_person: bool = False
-    memo: Memo | None = None
-    parent_memo: Memo | None = None
-
-
 class Order(Struct, frozen=True, omit_defaults=True):
-    """The answer to a step. `gate`: the next step may be refused, so it must ask before it does anything."""
+    """The gate's answer.
 
+    `check` is a pause for a live read alone. `pass` leaves a failure to the Harness, because waiting will not help.
+    """
+
+    verdict: Literal["go", "check", "pause", "fail", "pass"]
     memo: Memo | None = None
     snapshot: str | None = None
-    confirm: bool = False
-    stop: str | None = None
-    gate: bool = False
+    # The snapshot must reach the model even if another plugin drops it.
+    is_urgent: bool = False
+    # The call is a try, so its failure comes straight back here, and its first words are reported.
+    is_try: bool = False
+    # The session's next step must not go without the app's word.
+    is_last: bool = False
+    # What the turn ends with if the provider has said nothing, and what a paused script prints.
+    sentence: str | None = None
+    notice: str | None = None
+
+
+class Whereabouts(Struct, frozen=True):
+    session: Name
+    root: Name
+    route: Name
 
 
 class Replied(Struct, frozen=True):
-    session: Name
-    root: Name
-    turn: Count
-    route: Name
+    where: Whereabouts
     model: Name
     usage: Usage = Usage()
     title: str = ""
-    interrupted: bool = False
-
-
-class Ended(Struct, frozen=True):
-    session: Name
-
-
-class Prompted(Struct, frozen=True):
-    session: Name
-    id: Name
-    after_turn: Count = 0
 
 
 class Archived(Struct, frozen=True):
@@ -72,16 +61,20 @@ class Archived(Struct, frozen=True):
 
 
 class ToolCall(Struct, frozen=True):
+    """`prompted`: the user has typed in the turn that calls the tool."""
+
     name: Name
     session: Name = ""
     route: Name = ""
     action: Name = "status"
     target: Name | None = None
+    prompted: bool = False
 
 
 class Command(Struct, frozen=True):
     name: Name
     input: str = ""
+    session: Name = ""
 
 
 class Target(Struct, frozen=True):
@@ -95,14 +88,36 @@ class Quit(Struct, frozen=True):
 
 
 class Resume(Struct, frozen=True):
-    """The plugin sends it only if the session's tail still has this `mark`."""
+    """One task by its session, or all that wait."""
+
+    name: Name | None = None
+    held_too: bool = False
+
+
+class Parked(Struct, frozen=True):
+    """What the plugin keeps ready for a session: the goal to arm again, and the input to put back."""
 
     session: str
+    is_parked: bool
+    goal: str | None
+    pending: tuple[Pending, ...]
+
+
+class TailRequest(Struct, frozen=True):
+    """Asks the plugin to report what the session has done, unwatched, after `turn`.
+
+    With a turn of 0 only the time of the stop, `since`, is known. `is_unseen`: nor is the end of `turn` known.
+    """
+
+    task: Parked
     turn: int
     since: float
-    id: str
-    mark: str = ""
-    text: str = ""
-    by_person: bool = False
-    goal: str | None = None
-    pending: tuple[Pending, ...] = ()
+    is_unseen: bool
+
+
+class Wake(Struct, frozen=True):
+    """The plugin sends the text only if the session still has this `mark`."""
+
+    task: Parked
+    mark: int
+    text: str

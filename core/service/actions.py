@@ -3,50 +3,85 @@
 import asyncio
 from collections.abc import Callable
 from datetime import datetime
-from functools import partial
 
 from ..base.errors import GaugeError
 from ..base.text import one_line
 from ..settings.file import change_settings
-from ..tasks.lifecycle import Ask, End, Hold
-from ..tasks.schedule import next_reset
-from ..tasks.task import Asker, Task
-from ..tasks.timing import own_time
+from ..tasks import lifecycle
+from ..tasks.blockers import Balance
+from ..tasks.decisions import Until
+from ..tasks.due import due
+from ..tasks.task import Asker, Ended, Task
+from .gatekeeper import Gatekeeper
 from .poller import Poller
-from .resumer import Resumer
 from .state import State
+from .waker import Waker
+from .worlds import Worlds
 
 
 class Actions:
     def __init__(
-        self, state: State, poller: Poller, resumer: Resumer, clock: Callable[[], datetime], changed: Callable[[], None]
+        self,
+        state: State,
+        worlds: Worlds,
+        poller: Poller,
+        gatekeeper: Gatekeeper,
+        waker: Waker,
+        clock: Callable[[], datetime],
+        changed: Callable[[], None],
     ) -> None:
-        self._state, self._poller, self._resumer, self._clock, self._changed = (state, poller, resumer, clock, changed)
+        self._state, self._worlds, self._poller, self._gatekeeper = state, worlds, poller, gatekeeper
+        self._waker, self._clock, self._changed = waker, clock, changed
 
-    def resume(self, session: str | None, by: Asker = "person") -> list[str]:
-        """Resume now: one task, or all that wait. Returns their sessions."""
-        ledger = self._state.ledger
+    def resume(
+        self, session: str | None, by: Asker = "person", *, held_too: bool = False, typed_in: str | None = None
+    ) -> list[str]:
+        """Resume now: one task, or all that wait. Returns their sessions.
+
+        It lifts the guard only for the task that a person names, or that the command is `typed_in`.
+        """
+        state, now = self._state, self._clock()
+        if by == "model" and not state.settings.resume.enabled:
+            raise GaugeError("resume_off")
         if session is None:
-            sessions = [task.session for task in ledger.tasks.values() if task.state == "waiting"]
+            tasks = [
+                task
+                for task in state.tasks.waiting()
+                if not task.hold or (task.hold != "one_shot" and (held_too or task.session == typed_in))
+            ]
         else:
-            task = self._task(session)
-            if task.held_by == "one_shot":
-                raise GaugeError("one_shot", session=task.session)
-            if task.state == "held" and by == "model":
-                raise GaugeError("held", session=task.session)
-            sessions = [task.session]
-        ledger.apply(sessions, Ask(by), self._clock())
+            tasks = [self._resumable(session, by)]
+        named = (tasks[0].session if session else typed_in) if by == "person" else None
+        sessions = [task.session for task in tasks]
+        state.tasks.commit(sessions, lambda task: lifecycle.ask(task, by, now, lift=task.session == named), now)
         for name in sessions:
-            self._resumer.retry_now(name)
+            self._waker.retry_now(name)
+            self.read_before_asking(name)
         self._changed()
         return sessions
 
-    def hold(self, session: str | None) -> None:
-        self._state.ledger.apply([self._task(session).session], Hold("user"), self._clock())
+    def read_before_asking(self, session: str) -> None:
+        """Whoever asks for a task that waits for money has probably just topped up."""
+        task = self._state.tasks.by_session.get(session)
+        for wait in task.waits.values() if task and not task.lifted else ():
+            account = task and self._state.account_at(task.place, wait.route)
+            if account and wait.asked_by and isinstance(wait.blocker, Balance):
+                self._gatekeeper.read_live(session, account)
+
+    def hold(self, session: str | None) -> list[str]:
+        """One task, or all. Returns their sessions."""
+        now = self._clock()
+        tasks = self._state.tasks.by_session.values() if session is None else [self._task(session)]
+        sessions = [task.session for task in tasks if session or not task.hold]
+        self._state.tasks.commit(sessions, lambda task: lifecycle.hold(task, "user", now), now)
         self._changed()
+        return sessions
 
     def forget(self, session: str | None) -> None:
-        self._state.ledger.apply([self._task(session).session], End("forgotten"), self._clock())
+        task = self._waiting_task(session)
+        self._state.tasks.commit([task.session], lambda _: Ended("forgotten"), self._clock())
+        for harness in self._state.harnesses:
+            harness.peer.notify("call_off", {"session": task.session})
         self._changed()
 
     def top_up(self, account: str | None) -> None:
@@ -68,14 +103,15 @@ class Actions:
     def is_ready(self, route: str | None) -> bool:
         """Whether a route can work again or is due for a try. By default, the route that stopped last."""
         state, now = self._state, self._clock()
-        tasks = [task for task in state.ledger.tasks.values() if route in (None, task.place.route)]
-        if latest := max(tasks, key=lambda task: task.parked_at, default=None):
-            payer = state.payer(state.account_of(latest), latest.place.route, now)
-            wait = own_time(latest, payer, partial(next_reset, hours=state.settings.resume.reset_hours))
-            return wait.is_over(now) and payer.level != "critical"
+        waits = [(task, wait) for task in state.tasks.waiting() for wait in task.waits.values()]
+        if chosen := [(task, wait) for task, wait in waits if route in (None, wait.route)]:
+            task, wait = max(chosen, key=lambda pair: pair[1].stopped_at)
+            world = self._worlds.world(task, wait.route, now)
+            awaited = due(wait, world)
+            return isinstance(awaited, Until) and awaited.at <= now and world.payer.level != "critical"
         listed = state.listed_accounts()
         # A route may be unknown to the app and still be right, but not one letter away from a known one.
-        known = {task.place.route for task in state.ledger.tasks.values()}.union(*listed.values())
+        known = {wait.route for _, wait in waits}.union(*listed.values())
         if route and route not in known:
             from difflib import get_close_matches
 
@@ -88,7 +124,20 @@ class Actions:
         ]
         return not levels or any(level != "critical" for level in levels)
 
+    def _resumable(self, session: str, by: Asker) -> Task:
+        task = self._waiting_task(session)
+        if task.hold == "one_shot":
+            raise GaugeError("one_shot", session=task.session)
+        if task.hold and by == "model":
+            raise GaugeError("held", session=task.session)
+        return task
+
     def _task(self, session: str | None) -> Task:
-        if (task := self._state.ledger.tasks.get((session or "").strip())) is None:
+        if (task := self._state.tasks.by_session.get((session or "").strip())) is None:
             raise GaugeError("no_task", session=one_line(session or "", 80))
+        return task
+
+    def _waiting_task(self, session: str | None) -> Task:
+        if not (task := self._task(session)).waits:
+            raise GaugeError("not_waiting", session=task.session)
         return task

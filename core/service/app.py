@@ -12,28 +12,31 @@ from pathlib import Path
 import msgspec
 
 from ..base.errors import GaugeError
-from ..base.files import stamp, write_atomic, write_if_changed
+from ..base.files import set_aside, stamp, write_atomic, write_if_changed
 from ..protocol import PROTOCOL, Endpoint, read_endpoint
 from ..protocol.listener import listen, remove_socket
-from ..providers.readings import Plan
 from ..storage import outbox
 from ..storage.history import Entry, add_entries
+from ..tasks.decisions import InLine, Trying, Until
+from ..views.notices import Notice, NoticeBoard
+from ..views.phrases import Phrases
 from ..views.status import Status
 from .actions import Actions
 from .contract import contract
-from .poller import Demand, Poller
-from .report import build_status
-from .resumer import Resumer
+from .gatekeeper import Gatekeeper
+from .keeper import Keeper
+from .poller import Poller
 from .server import Server
 from .state import State
-from .steps import Steps
+from .status_report import build_status
 from .tools import Tools
+from .waker import Waker
+from .worlds import Worlds
 
 # Timers stand still while a machine sleeps, so the wall clock and the user's files are looked at this often.
 HEARTBEAT_SECONDS = 2.0
 CLOCK_JUMP_SECONDS = 10
 LONGEST_REST = timedelta(seconds=28)
-PRUNE_EVERY = timedelta(days=1)
 
 log = logging.getLogger(__name__)
 
@@ -42,19 +45,23 @@ class App:
     def __init__(self, state: State, clock: Callable[[], datetime]) -> None:
         self.state, self.clock = state, clock
         self.on_status: Callable[[Status], None] = lambda _: None
+        self.on_notices: Callable[[list[Notice]], None] = lambda _: None
+        self.worlds = Worlds(state)
+        self.keeper = Keeper(state, clock())
         self.poller = Poller(state, clock, self.changed)
-        self.resumer = Resumer(state, clock, self.changed, self.drain)
-        self.steps = Steps(state, self.poller, clock, self.changed)
-        self.actions = Actions(state, self.poller, self.resumer, clock, self.changed)
+        self.gatekeeper = Gatekeeper(state, self.worlds, self.poller, clock, self.changed)
+        self.waker = Waker(state, self.worlds, clock, self.changed, self.drain)
+        self.actions = Actions(state, self.worlds, self.poller, self.gatekeeper, self.waker, clock, self.changed)
         self.tools = Tools(state, self.actions, self.current_status, clock)
         self.server = Server(self)
-        self._status: Status | None = None
+        self._status = build_status(state, self.worlds.rulings(clock()), clock())
+        self._notices = NoticeBoard(self._status)
+        state.tasks.subscribe(self._notices.hear)
         self._stamps: dict[str, object] = {}
         self._alarm = asyncio.Event()
         self._stopping = False
         self._dirty = True
-        self._due_at = self._ticked_at = clock()
-        self._pruned_at = clock() - PRUNE_EVERY + timedelta(minutes=10)
+        self._due_at = clock()
 
     async def run(self, ready: Callable[[Status], None] = lambda _: None) -> None:
         """Serve until `stop`. The caller holds the instance lock."""
@@ -72,11 +79,13 @@ class App:
             )
             try:
                 ready(status)
+                self.changed()
                 await self._beat()
             finally:
                 home.endpoint.unlink(missing_ok=True)
                 self.server.close()
                 with state.problems.storing(self.clock()):
+                    state.tasks.save()
                     state.accounts.write_spend()
 
     def stop(self) -> None:
@@ -90,18 +99,31 @@ class App:
             self._alarm.set()
 
     def current_status(self) -> Status:
+        """The status as of now. Looking starts nothing: that is left to the next tick."""
         self.notice_files()
-        return self._tick() if self._dirty or self._status is None else self._status
+        if not self._dirty:
+            return self._status
+        self.drain()
+        now = self.clock()
+        return build_status(self.state, self.worlds.rulings(now), now)
 
     def drain(self) -> None:
+        """Take in the reports in the outbox, and remove them once they are stored."""
         state, now = self.state, self.clock()
+        contents = outbox.read(state.home.outbox)
+        for report in contents.reports:
+            state.tasks.take_report(report, now)
         with state.problems.storing(now):
-            for path in outbox.drain(state.home.outbox, lambda endings: state.ledger.take_endings(endings, now), now):
-                self._report_damage(path)
-        self._dirty = True
+            state.tasks.save()
+            outbox.acknowledge(contents.files)
+        for path in contents.damaged:
+            with suppress(OSError):
+                self._report_damage(set_aside(path, now))
+        if contents.files:
+            self.changed()
 
     def notice_files(self) -> None:
-        """Apply edits to the settings, the prices and the setup, and take in new endings."""
+        """Apply edits to the settings, the prices and the setup, and notice new reports."""
         state, home = self.state, self.state.home
         if self._differs("settings", (stamp(home.config), stamp(home.prices))):
             state.load_files()
@@ -144,6 +166,7 @@ class App:
             gap = (now - wall).total_seconds()
             if abs(gap - (started - steady)) > CLOCK_JUMP_SECONDS or gap > rest + CLOCK_JUMP_SECONDS:
                 self.poller.wake()
+                self.keeper.wake_up(now)
                 self._dirty = True
             wall, steady = now, started
             try:
@@ -159,61 +182,37 @@ class App:
             if (spent := time.monotonic() - started) > 0.002:
                 await asyncio.sleep(min(3 * spent, 0.1))
 
-    def _tick(self) -> Status:
+    def _tick(self) -> None:
         state, now = self.state, self.clock()
         if hasattr(time, "tzset"):
             time.tzset()  # The machine may have moved to another zone.
         self.drain()
         self._dirty = False
-        self._tend(now)
-        retry_at = self.resumer.release(now)
-        poll_at = self.poller.start_due(self._demands(now), now)
-        waits = state.waits(now)
-        self.resumer.start(waits)
-        times = [retry_at, poll_at, now + LONGEST_REST, *(wait.until for wait in waits.values())]
-        self._due_at = min(at for at in times if at and at > now)
-        status = build_status(state, waits, now)
+        times = [
+            now + LONGEST_REST,
+            self.keeper.let_time_pass(now),
+            self.waker.release(now),
+            self.poller.start_due(self.keeper.demands(now), now),
+        ]
+        rulings = self.worlds.rulings(now)
+        if self.keeper.tidy(rulings, now):
+            rulings = self.worlds.rulings(now)
+        with state.problems.storing(now):
+            state.tasks.save()
+        self.waker.share_parked()
+        self.waker.start(rulings)
+        self.gatekeeper.call_forward(rulings)
+        self._show(build_status(state, rulings, now), now)
+        times += [decision.at for *_, decision in rulings if isinstance(decision, Until | InLine | Trying)]
+        self._due_at = min(at for at in [*times, self._notices.due_at] if at and at > now)
+
+    def _show(self, status: Status, now: datetime) -> None:
         if status != self._status:
             self._status = status
             self.server.publish(status)
             self.on_status(status)
-        return status
-
-    def _demands(self, now: datetime) -> dict[str, Demand]:
-        stops: dict[str, datetime] = {}
-        for task in self.state.ledger.tasks.values():
-            waits = task.state != "held" or (task.held_by == "one_shot" and now - task.parked_at < timedelta(hours=72))
-            if waits and task.kind == "balance" and (account := self.state.account_of(task)):
-                stops[account.record.id] = max(task.parked_at, stops.get(account.record.id, task.parked_at))
-        return {name: Demand(at, for_money=True) for name, at in stops.items()}
-
-    def _tend(self, now: datetime) -> None:
-        """Let time pass for accounts, tasks and history."""
-        state = self.state
-        stopped = {state.account_of(task) for task in state.ledger.tasks.values() if task.kind == "balance"}
-        for account in state.accounts.by_id.values():
-            if now < self._ticked_at:
-                account.rewind(now)
-            account.meter.expire(now)
-            if isinstance(account.record.reading, Plan) and account.record.read_at:
-                stopped_before = [
-                    t
-                    for t in state.ledger.tasks.values()
-                    if state.account_of(t) is account and t.parked_at < account.record.read_at
-                ]
-                state.ledger.take_plan(stopped_before, account.record.reading, now)
-            if account not in stopped and not account.meter.any_running:
-                account.record.stopped_early = False
-        self._ticked_at = now
-        while state.ledger.answered:
-            task = state.ledger.answered.pop()
-            state.proven_at[state.payer(state.account_of(task), task.place.route, now).id] = now
-        state.proven_at = {name: min(at, now) for name, at in state.proven_at.items()}
-        with state.problems.storing(now):
-            state.ledger.sweep(now)
-            if abs(now - self._pruned_at) > PRUNE_EVERY:
-                self._pruned_at = now
-                state.store.prune(now)
+        if notices := self._notices.review(status, Phrases(self.state.words, now)):
+            self.on_notices(notices)
 
     def _report_damage(self, path: Path) -> None:
         state, now = self.state, self.clock()

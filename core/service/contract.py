@@ -13,6 +13,8 @@ from ..settings import Settings
 
 # Where the routes go whose address the Harness does not report.
 DEFAULT_ORIGINS = {"deepseek-official": ORIGIN, "opencode-go": "https://opencode.ai"}
+# A paused turn ends once the app has been gone for this long.
+PATIENCE_SECONDS = 60
 
 
 def contract(settings: Settings, words: Words, salt: str) -> bytes:
@@ -25,6 +27,8 @@ def contract(settings: Settings, words: Words, salt: str) -> bytes:
             "rivals": SHARED_NAMES,
             "policy": None if settings.balance.snapshots == "off" else words("agent.policy"),
             "offline": words("agent.offline"),
+            "patience_ms": PATIENCE_SECONDS * 1000,
+            "gone": words("agent.gone"),
             "unsupported": words("agent.unsupported"),
             "tools": [
                 {

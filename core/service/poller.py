@@ -18,7 +18,7 @@ from ..protocol.routes import Fetched, Route
 from ..providers import PROVIDERS, deepseek, provider_at
 from ..providers.provider import MAX_REPLY_BYTES, TIMEOUT_SECONDS, Provider
 from ..providers.readings import Reading, Unreadable
-from .harness import Harness
+from .harnesses import Harness
 from .keyring_source import Key, KeyringSource
 from .state import State
 

@@ -11,26 +11,12 @@ import msgspec
 
 from .. import VERSION
 from ..base.errors import GaugeError
-from ..protocol import PROTOCOL, Message
-from ..protocol.messages import (
-    Archived,
-    Command,
-    Ended,
-    Hello,
-    Nothing,
-    Prompted,
-    Quit,
-    Replied,
-    Step,
-    Target,
-    ToolCall,
-)
+from ..protocol import PLUGIN_PROTOCOL, PROTOCOL, Message
+from ..protocol.messages import Hello, Nothing, Quit, Resume, Target
 from ..protocol.peer import Method, Peer, Refusal
-from ..protocol.routes import Setup
-from ..tasks.facts import Prompt
-from ..tasks.lifecycle import End
 from ..views.status import Status
-from .harness import Harness
+from .harness_methods import harness_methods
+from .harnesses import Harness
 
 if TYPE_CHECKING:
     from .app import App
@@ -66,7 +52,7 @@ class Server:
             log.info("Harness %s left", harness.hello.pid)
             app.state.harnesses.remove(harness)
             for session in list(harness.running):
-                app.steps.finish(harness, session)
+                app.gatekeeper.finish(harness, session)
             app.poller.find_sources()
 
     def publish(self, status: Status) -> None:
@@ -96,10 +82,10 @@ class Server:
             hello = Hello()
         if first.method != "hello" or not hmac.compare_digest(hello.token.encode(), self.token.encode()):
             raise Refusal("the first message must be `hello` with the token from endpoint.json")
-        if hello.protocol != PROTOCOL:
+        if hello.protocol != (PLUGIN_PROTOCOL if hello.role == "harness" else PROTOCOL):
             raise Refusal(app.state.words.error(GaugeError("version")))
         self._strangers.pop(peer, None)
-        peer.answer(first, {"protocol": PROTOCOL, "version": VERSION})
+        peer.answer(first, {"protocol": hello.protocol, "version": VERSION})
         if hello.role == "window":
             self._windows.append(peer)
             peer.notify("status", app.current_status())
@@ -107,9 +93,10 @@ class Server:
             return self._client_methods()
         log.info("Harness %s joined", hello.pid)
         harness = Harness(peer, hello)
-        app.state.harnesses.append(harness)
+        app.state.harnesses.add(harness)
+        app.drain()
         app.changed()
-        return self._harness_methods(harness)
+        return harness_methods(app, harness)
 
     def _client_methods(self) -> dict[str, Method]:
         app, actions = self._app, self._app.actions
@@ -131,7 +118,7 @@ class Server:
         return {
             "status": Method(Nothing, lambda _, __: app.current_status()),
             "refresh": Method(Target, refresh),
-            "resume": Method(Target, lambda _, target: actions.resume(target.name)),
+            "resume": Method(Resume, lambda _, asked: actions.resume(asked.name, held_too=asked.held_too)),
             "hold": Method(Target, lambda _, target: actions.hold(target.name)),
             "forget": Method(Target, lambda _, target: actions.forget(target.name)),
             "top_up": Method(Target, lambda _, target: actions.top_up(target.name)),
@@ -139,40 +126,4 @@ class Server:
             "reload": Method(Nothing, lambda _, __: app.reload()),
             "show_window": Method(Target, lambda _, target: self.show_window(target.name)),
             "quit": Method(Quit, stop),
-        }
-
-    def _harness_methods(self, harness: Harness) -> dict[str, Method]:
-        app, state = self._app, self._app.state
-
-        def setup(_: Peer, report: Setup) -> None:
-            harness.setup = report
-            app.resumer.retry_now()
-            app.poller.find_sources()
-
-        def ended(_: Peer, ending: Ended) -> None:
-            app.drain()
-            app.resumer.retry_now(ending.session)
-            app.steps.finish(harness, ending.session)
-            app.changed()
-
-        def prompted(_: Peer, prompt: Prompted) -> None:
-            if prompt.session in state.ledger.tasks:
-                state.ledger.apply([prompt.session], Prompt(prompt.id, prompt.after_turn), app.clock())
-                app.changed()
-
-        def archived(_: Peer, report: Archived) -> None:
-            state.ledger.apply(report.sessions, End("archived"), app.clock())
-            app.changed()
-
-        return {
-            "setup": Method(Setup, setup),
-            "step": Method(Step, lambda _, step: app.steps.step(harness, step)),
-            "confirm": Method(Step, lambda _, step: app.steps.confirm(harness, step)),
-            "replied": Method(Replied, lambda _, reply: app.steps.reply(harness, reply)),
-            "ended": Method(Ended, ended),
-            "prompted": Method(Prompted, prompted),
-            "withdrawn": Method(Prompted, lambda _, prompt: state.ledger.withdraw(prompt.session, prompt.id)),
-            "archived": Method(Archived, archived),
-            "tool": Method(ToolCall, lambda _, call: app.tools.tool(harness, call)),
-            "command": Method(Command, lambda _, command: app.tools.command(command)),
         }

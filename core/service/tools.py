@@ -8,7 +8,7 @@ from ..protocol.messages import Command, ToolCall
 from ..views.phrases import Phrases
 from ..views.status import Status
 from .actions import Actions
-from .harness import Harness
+from .harnesses import Harness
 from .state import State
 
 # A model pays for every line that it is shown.
@@ -31,6 +31,8 @@ class Tools:
                 case "resume_now":
                     sessions = self._actions.resume(call.target or None, "model")
                     return {"card": self._resumed(sessions), "resumed": sessions}
+                case "forget" if not call.prompted:
+                    raise GaugeError("forget_unasked")
                 case "forget":
                     self._actions.forget(call.target or call.session)
                     return {"card": words("cli.forgotten"), "forgotten": call.target or call.session}
@@ -48,7 +50,7 @@ class Tools:
             await self._actions.refresh(None)
             return "\n".join(map(self._phrases().card, self._status().accounts)) or words("headline.no_account")
         if argument == "now":
-            return self._resumed(self._actions.resume(None))
+            return self._resumed(self._actions.resume(None, typed_in=command.session))
         return words("agent.resume_usage") if argument else self._phrases().task_list(self._status(), MAX_LISTED)
 
     async def _check_balance(self, name: str | None) -> dict[str, object]:

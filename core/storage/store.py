@@ -3,8 +3,8 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from contextlib import closing, contextmanager, nullcontext, suppress
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -43,7 +43,12 @@ MIGRATIONS = (
         PRIMARY KEY (day, account, currency, session)
     ) WITHOUT ROWID;
     """,
-    history.UPGRADE_TO_2,
+    """
+    UPDATE tasks SET body = task_of_format_1(body);
+    DROP TABLE sessions;
+    CREATE TABLE openings (opening TEXT PRIMARY KEY, last_order INTEGER NOT NULL, day TEXT NOT NULL) WITHOUT ROWID;
+    """
+    + history.UPGRADE_TO_2,
 )
 
 RouteKey = tuple[str, str]
@@ -81,24 +86,19 @@ class Store:
             _migrate(store.db)
         store.set_aside = aside
         if saved:
-            store.save_tasks({task.session: task for task in saved}, {}, [], {})
+            store.save_tasks({task.session: task for task in saved}, {}, [], durable=True)
         return store
 
     @classmethod
     @contextmanager
     def reader(cls, path: Path) -> Iterator["Store"]:
-        """For any other process. It never writes; with no file yet it is empty."""
+        """For any other process. It never writes: an older file is migrated in memory, and a missing one is empty."""
         with _translated(path), closing(_read_only(path) if path.exists() else sqlite3.connect(":memory:")) as db:
-            if not path.exists():
-                _migrate(db)
-            _version(db, path)
-            yield cls(db, path)
-
-    def in_memory(self) -> "Store":
-        """A copy that can be changed without touching the file."""
-        copy = sqlite3.connect(":memory:")
-        self.db.backup(copy)
-        return Store(copy, self.path)
+            if path.exists() and _version(db, path) == len(MIGRATIONS):
+                yield cls(db, path)
+            else:
+                with closing(_migrated_copy(db)) as copy:
+                    yield cls(copy, path)
 
     def close(self) -> None:
         self.db.close()
@@ -129,37 +129,22 @@ class Store:
     def tasks(self) -> list[Task]:
         return [msgspec.json.decode(body, type=Task) for (body,) in self.db.execute("SELECT body FROM tasks")]
 
-    def last_ending(self, session: str) -> tuple[int, datetime] | None:
-        row = self.db.execute("SELECT turn, ended_at FROM sessions WHERE session = ?", (session,)).fetchone()
-        return (row[0], datetime.fromisoformat(row[1])) if row else None
-
-    def last_attempt(self, session: str) -> datetime | None:
-        row = self.db.execute("SELECT attempted_at FROM sessions WHERE session = ?", (session,)).fetchone()
-        return datetime.fromisoformat(row[0]) if row and row[0] else None
+    def last_order(self, opening: str) -> int:
+        """The number of the last report that was stored from one stay of a session."""
+        row = self.db.execute("SELECT last_order FROM openings WHERE opening = ?", (opening,)).fetchone()
+        return row[0] if row else 0
 
     def save_tasks(
-        self,
-        tasks: Mapping[str, Task | None],
-        endings: Mapping[str, tuple[int, datetime]],
-        entries: Iterable[Entry],
-        attempts: Mapping[str, datetime],
+        self, tasks: Mapping[str, Task | None], orders: Mapping[str, int], entries: Iterable[Entry], *, durable: bool
     ) -> None:
-        """Store tasks (None removes one) together with the endings behind them and their history."""
-        with self.writing(durable=True) as db:
+        """Store tasks (None removes one) together with the reports behind them and their history."""
+        with self.writing(durable=durable) as db:
             for session, task in tasks.items():
                 if task:
                     db.execute("REPLACE INTO tasks VALUES (?, ?)", (session, msgspec.json.encode(task).decode()))
                 else:
                     db.execute("DELETE FROM tasks WHERE session = ?", (session,))
-            db.executemany(
-                "INSERT INTO sessions VALUES (?, ?, ?, NULL)"
-                " ON CONFLICT DO UPDATE SET turn = excluded.turn, ended_at = excluded.ended_at",
-                [(session, turn, _text(at)) for session, (turn, at) in endings.items()],
-            )
-            db.executemany(
-                "UPDATE sessions SET attempted_at = ? WHERE session = ?",
-                [(_text(at), session) for session, at in attempts.items()],
-            )
+            db.executemany("REPLACE INTO openings VALUES (?, ?, date())", orders.items())
             history.add_entries(db, entries)
 
     def accounts(self) -> list[AccountRecord]:
@@ -185,14 +170,7 @@ class Store:
     def prune(self, now: datetime) -> None:
         with self.writing() as db:
             history.prune(db, now)
-            db.execute(
-                "DELETE FROM sessions WHERE ended_at < ? AND session NOT IN (SELECT session FROM tasks)",
-                (_text(now - timedelta(days=30)),),
-            )
-
-
-def _text(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat()
+            db.execute("DELETE FROM openings WHERE day < date('now', '-30 days')")
 
 
 @contextmanager
@@ -220,18 +198,32 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
 
 def _migrate(db: sqlite3.Connection) -> None:
     done = db.execute("PRAGMA user_version").fetchone()[0]
+    db.create_function("task_of_format_1", 1, lambda body: msgspec.json.encode(_task_of_format_1(body)).decode())
     for version, script in enumerate(MIGRATIONS[done:], done + 1):
         db.executescript(f"BEGIN; {script} PRAGMA user_version={version}; COMMIT")
+
+
+def _task_of_format_1(body: str) -> Task:
+    from .format_1 import read_task
+
+    return read_task(body)
+
+
+def _migrated_copy(db: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:")
+    db.backup(copy)
+    _migrate(copy)
+    return copy
 
 
 def _is_sound(path: Path) -> bool:
     """Looks without writing. A lock or a full disk is no damage, and is raised."""
     try:
         with closing(_read_only(path)) as db:
-            if _version(db, path) == len(MIGRATIONS):
-                store = Store(db, path)
-                store.tasks()
-                store.accounts()
+            is_current = _version(db, path) == len(MIGRATIONS)
+            with nullcontext(db) if is_current else closing(_migrated_copy(db)) as current:
+                Store(current, path).tasks()
+                Store(current, path).accounts()
             return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
     except sqlite3.OperationalError as error:
         if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
@@ -244,7 +236,8 @@ def _is_sound(path: Path) -> bool:
 def _salvage(path: Path) -> list[Task]:
     tasks = []
     with suppress(sqlite3.DatabaseError), closing(_read_only(path)) as db:
+        is_format_1 = db.execute("PRAGMA user_version").fetchone()[0] == 1
         for (body,) in db.execute("SELECT body FROM tasks"):
             with suppress(msgspec.DecodeError, TypeError):
-                tasks.append(msgspec.json.decode(body, type=Task))
+                tasks.append(_task_of_format_1(body) if is_format_1 else msgspec.json.decode(body, type=Task))
     return tasks

@@ -1,30 +1,33 @@
-"""What the plugin reports about a session. `Ending` is also the format of the files in `outbox/`."""
+"""What the plugin reports. `Report` is also the format of the files in `outbox/`."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from ..accounts.levels import Level
 from ..failures.failure import Failure
-from .guard import Memo
-
-OUTBOX_VERSION = 1
 
 Name = Annotated[str, Meta(max_length=512)]
-Count = Annotated[int, Meta(ge=0, le=2**40)]
+Count = Annotated[int, Meta(ge=0, le=2**62)]
 Moment = Annotated[datetime, Meta(tz=True)]
 
+SCRIPT_PROFILES = ("headless", "sdk", "acp")
 
-class Pending(Struct, frozen=True):
-    """Input that waited in the session's inbox. The message is the Harness's own object."""
+
+class Pending(Struct, frozen=True, omit_defaults=True):
+    """Input that waits in a session's inbox.
+
+    `message` is the Harness's own object. A very large one is left out, and is found in the session's log.
+    """
 
     id: str
     target: str
-    message: dict[str, Any]
+    message: dict[str, Any] | None = None
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
-    """Where a session ran. `one_shot` is a Harness that cannot wake sessions."""
+    """Where a task runs. `boot` names the Harness process, and `one_shot` is one that cannot wake sessions."""
 
     profile: Name = ""
     pid: Count = 0
@@ -32,51 +35,124 @@ class Place(Struct, frozen=True, omit_defaults=True):
     route: Name = ""
     title: str = ""
     cwd: str = ""
+    boot: Name = ""
+
+    @property
+    def is_script(self) -> bool:
+        return self.one_shot or self.profile in SCRIPT_PROFILES
 
 
-class Prompt(Struct, frozen=True, tag="prompt"):
-    """The user submitted a prompt, when `after_turn` was the last turn to have ended."""
-
-    id: str
-    after_turn: Count
+class Subagent(Struct, frozen=True, omit_defaults=True):
+    name: str
+    id: Name = ""
 
 
-class Ending(Struct, frozen=True, tag="ending", omit_defaults=True):
-    """The end of a root session's turn. `kind` and `cause` are the Harness's, or `imported`."""
+class Context(Struct, frozen=True):
+    """How long one session's conversation is, which is what going on with it will cost."""
 
-    session: Name
-    turn: Count
-    at: Moment
+    route: Name
+    model: Name
+    tokens: Annotated[int, Meta(ge=0, le=10**10)]
+
+
+class Memo(Struct, frozen=True, omit_defaults=True):
+    """What a session has been told.
+
+    The plugin keeps it and hands it back with the next call, but only once the snapshot has reached the log. So it
+    is never ahead of what the model knows, and a restart of the app renews no allowance.
+    """
+
+    turn: int = 0
+    step: int = 0
+    told: Level | None = None
+    # The steps taken since the model was told to hand off. This alone outlives the turn.
+    used: int = 0
+    # The last thing that the model was told in this turn is to hand off.
+    hands_off: bool = False
+
+
+class Ending(Struct, frozen=True, omit_defaults=True):
+    """How a root session's turn ended.
+
+    `kind` and `cause` are the Harness's. Two more kinds are ours: `abandoned` is a pause that could not last, and
+    `imported` a stop that an older plugin recorded. A `foreign` failure is another plugin's, and not a provider's.
+    """
+
     kind: str
     cause: str = ""
     failure: Failure | None = None
+    foreign: bool = False
+    billed: bool = False
     compaction_error: str = ""
     replied: bool = False
-    place: Place | None = None
+
+
+class Report(Struct, frozen=True, omit_defaults=True):
+    """The whole state of a task after any change to it, so a later report can stand in for an earlier one.
+
+    `opening` names one stay of the session in a Harness's memory. `typed` and `woken` count within that stay.
+    """
+
+    session: Name
+    at: Moment
+    place: Place
+    opening: Name = ""
+    order: Count = 0
+    turn: Count = 0
+    ending: Ending | None = None
+    # The root session is in a turn. A task is busy also while subagents work, or another turn is about to begin.
+    in_turn: bool = False
+    busy: bool = False
+    typed: Count = 0
+    woken: Count = 0
     memo: Memo = Memo()
     goal: str | None = None
     pending: tuple[Pending, ...] = ()
-    dead: tuple[str, ...] = ()
-    prompts: tuple[Prompt, ...] = ()
+    # The input that an earlier stay left behind has been put back.
+    restored: bool = False
+    subagents: tuple[Subagent, ...] = ()
+    dead: tuple[Subagent, ...] = ()
+    contexts: tuple[Context, ...] = ()
+    fork_of: Name | None = None
     attempts: Count = 0
     version: int = 0
 
     def __post_init__(self) -> None:
         if not 1970 <= self.at.year < 3000:
-            raise ValueError("not a time at which a turn can have ended")
+            raise ValueError("not a time at which a task can have changed")
 
 
-class Reply(Struct, frozen=True, tag="reply"):
-    """The model answered in a turn that is still running."""
+class Call(Struct, frozen=True):
+    """A model call at the gate. `root` is the session of its task.
 
-    turn: Count
+    A call is asked about before it is sent, once more with its `failure` if it fails, and `again` while it is paused.
+    """
+
+    session: Name
+    root: Name
+    route: Name
+    model: Name = ""
+    # Outside a turn this is 0, as for a compaction that the user asked for.
+    turn: Count = 0
+    step: Count = 0
+    # A title or a compaction has a purpose. It cannot pause, so it goes or is refused.
+    purpose: Name | None = None
+    # The step holds a prompt that the user typed.
+    prompted: bool = False
+    again: bool = False
+    failure: Failure | None = None
+    # The reply had begun before it failed, so it was paid for.
+    billed: bool = False
+    memo: Memo = Memo()
+
+    @property
+    def is_subagent(self) -> bool:
+        return self.session != self.root
 
 
 class Tail(Struct, frozen=True):
-    """What a session has done since its stop. `mark` changes whenever any of the rest does."""
+    """Whether a session can be woken. `mark` changes with every report on it."""
 
     access: Literal["open", "deleted", "archived", "elsewhere", "unavailable"]
-    facts: tuple[Ending | Prompt | Reply, ...] = ()
     running: bool = False
-    delivered: bool = False
-    mark: str = ""
+    mark: Count = 0

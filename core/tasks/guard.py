@@ -1,67 +1,55 @@
-"""What one step is told, and when it is refused."""
+"""What a step is told about its balance, and how many steps it has left at `critical`."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from ..accounts.levels import Level
 from ..accounts.meter import HANDOFF_STEPS
 from ..settings import BalanceSettings
-
-Say = Literal["nothing", "short", "full", "handoff", "confirm"]
-
-
-class Memo(Struct, frozen=True, omit_defaults=True):
-    """What a session has been told.
-
-    The plugin keeps it and hands it back with the next step, but only if the snapshot reached the model. So it
-    is never ahead of what the model knows, and a restart of the app renews no allowance.
-    """
-
-    turn: int = 0
-    told: Level | None = None
-    # Steps taken since the session was told `critical`. This alone outlives the turn.
-    used: int = 0
-    parks: bool = False
-    lifted: bool = False
-    stopped: bool = False
-
-    @property
-    def spent(self) -> bool:
-        return self.used >= HANDOFF_STEPS
+from .facts import Call, Memo
 
 
-def inherited(parent: Memo, turn: int) -> Memo:
-    """A subagent's first memo. One that starts after its parent was told `critical` has no allowance."""
-    return Memo(turn, used=HANDOFF_STEPS if parent.used else 0, lifted=parent.lifted)
+class Telling(NamedTuple):
+    """`memo` holds once the model has been told. `has_passed`: it must also hear that an earlier `critical` is over."""
+
+    memo: Memo
+    say: Literal["nothing", "short", "full"]
+    has_passed: bool = False
 
 
-def enter(memo: Memo, turn: int, *, prompted: bool, resumed_by_person: bool) -> Memo:
-    """Account for what starts this step, before the level is looked at."""
-    if memo.turn != turn:
-        memo = Memo(turn, used=memo.used)
-    if resumed_by_person:
-        memo = replace(memo, lifted=True)
-    return replace(memo, used=0, told=None if memo.used else memo.told) if prompted else memo
+def is_repeat(call: Call) -> bool:
+    """Whether this step has been let through before, and is only being sent again."""
+    return (call.memo.turn, call.memo.step) == (call.turn, call.step) and call.purpose is None
 
 
-def decide(memo: Memo, level: Level, settings: BalanceSettings, *, may_stop: bool = True) -> tuple[Memo, Say]:
-    """`confirm` means that the step is to be refused if a live read agrees."""
-    changed = memo.told != level
-    told = replace(memo, told=level)
-    usual: Say = "full" if changed else "short" if settings.snapshots == "every-step" else "nothing"
-    if level == "unknown":
-        return told, "full" if changed else "nothing"
-    if level != "critical":
-        # A lift is for getting past `critical` now. Once the account is healthy, the guard is back.
-        return replace(told, used=0, lifted=memo.lifted and level == "low"), usual
-    if memo.lifted:
-        return told, usual
-    if memo.spent and settings.guard and may_stop:
-        return memo, "confirm"
-    return replace(told, used=memo.used + 1, parks=True), "handoff" if changed else usual
+def steps_used(call: Call) -> int:
+    """The steps of the handoff that came before this one. A prompt that the user types renews them."""
+    if is_repeat(call):
+        return max(0, call.memo.used - 1)
+    return 0 if call.prompted else call.memo.used
 
 
-def stop(memo: Memo) -> Memo:
-    return replace(memo, parks=True, stopped=True)
+def has_no_step_left(call: Call) -> bool:
+    """At `critical`, a subagent has none at all."""
+    return call.is_subagent or steps_used(call) >= HANDOFF_STEPS
+
+
+def tell(call: Call, level: Level, settings: BalanceSettings, *, lifted: bool, handed_off: bool) -> Telling:
+    """`handed_off` means that the task has an earlier `critical` in its conversation, which the memo may have lost."""
+    before = call.memo if call.memo.turn == call.turn else Memo(used=call.memo.used)
+    memo = replace(before, turn=call.turn, step=call.step, told=level, hands_off=False)
+    usual: Literal["nothing", "short"] = (
+        "short" if settings.snapshots == "every-step" and not is_repeat(call) else "nothing"
+    )
+    if level == "critical" and not lifted and not call.is_subagent:
+        is_news = not before.hands_off or (call.prompted and not is_repeat(call))
+        return Telling(replace(memo, used=steps_used(call) + 1, hands_off=True), "full" if is_news else usual)
+    # While the level is unknown the steps stay used, or a failing read would buy one handoff after another.
+    memo = memo if level == "unknown" else replace(memo, used=0)
+    if before.hands_off or (before.told is None and (before.used > 0 or handed_off)):
+        return Telling(memo, "full", has_passed=True)
+    if before.told == level or is_repeat(call):
+        # A request that is sent again stays as it was, and the next step brings any news.
+        return Telling(replace(memo, told=before.told), "nothing" if level == "unknown" else usual)
+    return Telling(memo, "full")

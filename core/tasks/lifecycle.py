@@ -1,198 +1,200 @@
-"""The task state machine: pure functions from a task and an event to what becomes of it.
-
-| Event                          | no task | waiting | resuming | held                |
-|--------------------------------|---------|---------|----------|---------------------|
-| Stop                           | waiting | waiting | waiting  | held                |
-| Interrupt                      |         | waiting | waiting  | held                |
-| Ask (Resume now)               |         | waiting |          | waiting             |
-| Send                           |         | resuming|          |                     |
-| Answer (first reply)           |         |         | ended    |                     |
-| Hold                           |         | held    | held     | held                |
-| Prompt (typed after the stop)  |         | ended   | ended    | ended               |
-| End (forget, archive, ...)     |         | ended   | ended    | ended               |
-
-An empty cell changes nothing. A stop in a one-shot profile is held at once.
-"""
+"""How a task changes. Each function takes a task and returns it as it is afterwards."""
 
 from datetime import datetime, timedelta
-from typing import Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from ..base.text import one_line, provider_text
-from ..failures.failure import Failure, Kind
-from ..failures.verdict import Verdict, gist, read_failure
 from ..settings import ResumeSettings
-from .facts import Ending, Place, Prompt
-from .task import Asker, Cause, Holder, Task
+from .blockers import Balance, Blocker, Interrupted, Outage, Quota, Rate, User
+from .due import is_free_to_try
+from .task import Asker, Holder, Task, Trial, Wait
 
-Outcome = Literal["resumed", "taken_over", "continued", "stopped", "archived", "deleted", "forgotten", "failed"]
-
-ONE_SHOT_PROFILES = ("headless", "sdk", "acp")
 PATIENCE = timedelta(hours=72)
+# A provider that answers once and refuses the next call has not ended the wait.
+REPLIES_THAT_END_A_WAIT = 3
 MAX_DEAD = 20
 
 
-class Stop(Struct, frozen=True):
-    ending: Ending
-    kind: Kind
-    cause: Cause
-    reason: str = ""
-    reset_at: datetime | None = None
+def with_wait(task: Task, wait: Wait) -> Task:
+    return replace(task, waits=task.waits | {wait.route: wait})
 
 
-class Interrupt(Struct, frozen=True):
-    """A turn ended with no verdict on the account: a shutdown, a crash, or no network."""
-
-    ending: Ending
-    offline: bool = False
+def without_wait(task: Task, route: str) -> Task:
+    return replace(task, waits={name: wait for name, wait in task.waits.items() if name != route})
 
 
-class Ask(Struct, frozen=True):
-    by: Asker
+def block(task: Task, session: str, route: str, blocker: Blocker, at: datetime) -> Task:
+    """A call of `session` has met a blocker."""
+    recent = task.recent_wait if task.recent_wait and task.recent_wait.route == route else None
+    before = task.waits.get(route) or recent or Wait(route, blocker, at, at)
+    if before.trial and before.trial.session != session and not before.trial.answered:
+        return task  # This call was out before the try, so the try's outcome is the newer fact.
+    if isinstance(blocker, Quota | Rate) and isinstance(before.blocker, Quota | Rate) and blocker.reset_at is None:
+        # A stated reset that proves early is followed by the ladder, and not by the reset hours.
+        blocker = replace(blocker, reset_at=before.blocker.reset_at if blocker.kind == before.blocker.kind else None)
+    wait = replace(
+        before,
+        blocker=blocker,
+        stopped_at=at,
+        kinds=tuple(dict.fromkeys((*before.kinds, blocker.kind))),
+        try_failed=before.trial is not None or before.try_failed,
+        trial=None,
+        asked_by=None,
+        hurried=False,
+    )
+    task = replace(task, lifted=False) if isinstance(blocker, Balance) else task
+    return with_wait(replace(task, recent_wait=None) if recent else task, wait)
 
 
-class Send(Struct, frozen=True):
-    pass
+def begin_try(task: Task, session: str, route: str, now: datetime) -> Task:
+    """A try that someone asked for counts as none."""
+    wait = task.waits[route]
+    if not wait.asked_by and is_free_to_try(wait):
+        wait = replace(wait, probes=wait.probes + 1)
+    elif not wait.asked_by:
+        wait = replace(wait, tries=wait.tries + 1, tried_at=now)
+    return with_wait(task, replace(wait, trial=Trial(session, now), asked_by=None, hurried=False))
 
 
-class Answer(Struct, frozen=True):
-    turn: int
+def begin_answer(task: Task, session: str, route: str) -> Task:
+    """The provider has begun to reply to a try. That proves nothing where replies have been cut short."""
+    wait = task.waits.get(route)
+    if not (wait and wait.trial and wait.trial.session == session):
+        return task
+    if isinstance(wait.blocker, Outage) and wait.blocker.billed:
+        return task
+    return with_wait(task, replace(wait, trial=replace(wait.trial, answered=True)))
 
 
-class Hold(Struct, frozen=True):
-    by: Holder
-
-
-class End(Struct, frozen=True):
-    outcome: Outcome
-    detail: str = ""
-
-
-Event = Stop | Prompt | Interrupt | Ask | Send | Answer | Hold | End
-
-
-def advance(task: Task | None, event: Event, now: datetime) -> Task | End | None:
-    """The task after the event, the `End` of its wait, or None where there is still no task."""
-    if isinstance(event, Stop):
-        return _park(task, event, now)
-    if task is None:
-        return None
-    match event:
-        case End():
-            return event
-        case Prompt(prompt, after_turn) if after_turn >= task.turn and task.held_by != "one_shot":
-            # One that was pending at the stop is part of the task; a script's prompt is its next attempt.
-            return task if any(entry.id == prompt for entry in task.pending) else End("taken_over")
-        case Answer(turn) if task.state == "resuming" and turn > task.turn:
-            return End("resumed")
-        case Interrupt(ending, offline) if task.state == "resuming":
-            return replace(_after(task, ending), cut_short=True, failed_at=ending.at if offline else task.failed_at)
-        case Interrupt(ending):
-            return _after(task, ending)
-        case Hold(by) if task.held_by != "one_shot":
-            return replace(task, state="held", held_by=by, asked_by=None)
-        case Ask(by) if task.state == "waiting":
-            return replace(task, asked_by=task.asked_by if by == "model" and task.asked_by else by)
-        case Ask("person") if task.state == "held" and task.held_by != "one_shot":
-            attempts = 0 if task.held_by == "attempts" else task.attempts
-            return replace(task, state="waiting", held_by=None, asked_by="person", since=now, attempts=attempts)
-        case Send() if task.state == "waiting" and task.asked_by:
-            return replace(task, state="resuming", sent_at=now)
-        case Send() if task.state == "waiting":
-            return replace(task, state="resuming", sent_at=now, attempted_at=now, attempts=task.attempts + 1)
+def take_reply(task: Task, session: str, route: str) -> Task:
+    """A whole reply has come."""
+    if session == task.session and not task.is_parked:
+        # The model has now read about these, in the wake message or in a snapshot.
+        task = replace(task, dead=(), handoff=task.handoff if task.handoff and task.handoff.under_way else None)
+    wait = task.waits.get(route)
+    if wait and wait.trial and (wait.trial.answered or wait.trial.session == session):
+        return end_wait(task, wait, replace(wait.trial, answered=True))
+    if task.recent_wait and task.recent_wait.route == route:
+        replies = task.replies_since_wait + 1
+        is_over = replies >= REPLIES_THAT_END_A_WAIT
+        return replace(task, recent_wait=None if is_over else task.recent_wait, replies_since_wait=replies)
     return task
 
 
-def events_of(ending: Ending, settings: ResumeSettings) -> list[Event]:
-    """What the end of a turn means for its session."""
-    if ending.kind == "aborted" and ending.cause == "user":
-        return [End("stopped")]
-    earlier: list[Event] = [*ending.prompts, *[Answer(ending.turn)] * ending.replied]
-    if ending.memo.stopped:
-        return [*earlier, Stop(ending, "balance", "guard")]
-    verdict, reason = _verdict(ending, settings)
-    if ending.memo.parks and not (verdict and verdict.kind == "balance"):
-        return [*earlier, Stop(ending, "balance", "handoff")]
-    if verdict is None:
-        succeeded = ending.replied and ending.kind in ("completed", "max-tokens")
-        return [*earlier, End("continued") if succeeded else Interrupt(ending)]
-    if verdict.kind != "other":
-        return [*earlier, Stop(ending, verdict.kind, "refusal", reason, verdict.reset_at)]
-    if settings.all_errors or ending.kind == "imported":
-        return [*earlier, Stop(ending, "quota", "refusal", reason)]
-    return [*earlier, Interrupt(ending, offline=True) if verdict.transient else End("failed", reason)]
+def end_wait(task: Task, wait: Wait, trial: Trial | None = None) -> Task:
+    passed = replace(wait, tries=0, probes=0, try_failed=False, trial=None, asked_by=None)
+    if task.is_parked and wait == task.main_wait:
+        return with_wait(task, replace(passed, trial=trial))  # The root session still has to be woken.
+    return replace(without_wait(task, wait.route), recent_wait=passed, replies_since_wait=1)
 
 
-def overdue(task: Task, settings: ResumeSettings, now: datetime) -> Hold | None:
-    """A task that has used up its attempts or its patience is held, never dropped."""
-    if task.state != "waiting" or task.asked_by:
-        return None
-    if 0 < settings.max_attempts <= task.attempts:
-        return Hold("attempts")
-    reset = task.reset_at or task.window_reset_at
-    # A stated reset earns one real attempt however late that comes; after that the 72 hours count from it.
-    if reset and (task.cut_short or task.attempted_at is None or task.attempted_at < reset):
-        return None
-    return Hold("age") if now - max(task.since, reset or task.since) > PATIENCE else None
+def park(task: Task) -> Task:
+    """The root session's turn has ended while the task waits. A script's task is then left to its script."""
+    return replace(task, parked=True, missing=False, hold="one_shot" if task.place.is_script else task.hold)
 
 
-def _verdict(ending: Ending, settings: ResumeSettings) -> tuple[Verdict | None, str]:
-    if ending.failure is None:
-        return None, ""
-    at = ending.at.astimezone()
-    failure = ending.failure
-    verdict = read_failure(failure, at, settings.patterns)
-    if verdict.kind == "other" and ending.compaction_error:
-        # A refusal during overflow compaction surfaces as the context error.
-        cause = Failure(ending.compaction_error)
-        if (behind := read_failure(cause, at, settings.patterns)).kind != "other":
-            failure, verdict = cause, behind
-    return verdict, provider_text(gist(failure))
-
-
-def _after(task: Task, ending: Ending) -> Task:
-    """The task once a later turn has ended. Only a resume's own turn moves the time of the stop."""
-    was_resume = task.state == "resuming"
-    pending = {entry.id: entry for entry in (*task.pending, *ending.pending)}
+def interrupt(task: Task, settings: ResumeSettings, now: datetime) -> Task:
+    """The Harness has ended under a task, and its subagents with it."""
+    route, wait = task.place.route, task.main_wait
+    if task.handoff and task.handoff.under_way and task.in_turn and route not in task.waits:
+        wait = _new_wait(route, Balance("handoff"), now)
+    elif wait is None or (task.in_turn and not task.is_parked and wait.route != route):
+        wait = _new_wait(route, Interrupted(), now)
+    elif wait.trial:
+        wait = replace(wait, trial=None, hurried=True)
+    # Closing the Harness is also how people stop an agent.
+    asks = isinstance(wait.blocker, Interrupted) and settings.interrupted == "ask"
     return replace(
         task,
-        turn=ending.turn,
-        state="waiting" if was_resume else task.state,
-        asked_by=None if was_resume else task.asked_by,
-        parked_at=ending.at if was_resume else task.parked_at,
-        goal=ending.goal or task.goal,
-        pending=tuple(pending.values()),
-        dead=tuple(dict.fromkeys(one_line(name, 80) for name in (*task.dead, *ending.dead)))[:MAX_DEAD],
+        waits={wait.route: wait},
+        hold=task.hold or ("interrupted" if asks else None),
+        recent_wait=None,
+        lifted=False,
+        busy=False,
+        dead=tuple(dict.fromkeys((*task.dead, *task.subagents)))[:MAX_DEAD],
+        subagents=(),
     )
 
 
-def _park(task: Task | None, stop: Stop, now: datetime) -> Task:
-    ending = stop.ending
-    at = min(ending.at, now)
-    place = ending.place or (task.place if task else Place())
-    place = replace(place, title=one_line(place.title, 200), cwd=one_line(place.cwd, 400))
-    one_shot = place.one_shot or place.profile in ONE_SHOT_PROFILES
-    if task is None or (task.held_by == "one_shot" and not one_shot):
-        task = Task(ending.session, ending.turn, place, stop.kind, stop.cause, "", at, at, attempts=ending.attempts)
-    elif ending.replied:
-        task = replace(task, attempts=0, failed_at=None)
-    elif task.state == "resuming":
-        task = replace(task, failed_at=at)
-    elif one_shot:  # Its script tried again, and `wait` backs off for it too.
-        task = replace(task, attempts=task.attempts + 1, attempted_at=at)
-    same_wall = stop.kind == task.kind and place.route == task.place.route and not ending.replied
-    task = replace(
-        _after(task, ending),
-        place=place,
-        kind=stop.kind,
-        cause=stop.cause,
-        reason=stop.reason,
-        parked_at=at,
-        reset_at=stop.reset_at - (ending.at - at) if stop.reset_at else (task.reset_at if same_wall else None),
-        window_reset_at=task.window_reset_at if same_wall else None,
-        cut_short=False,
-        steps_used=ending.memo.used,
+def hold(task: Task, by: Holder, now: datetime) -> Task:
+    """A running task pauses at its next call."""
+    if task.hold == "one_shot":
+        return task
+    waits = {route: replace(wait, asked_by=None) for route, wait in task.waits.items()}
+    return replace(task, hold=by, waits=waits or {task.place.route: _new_wait(task.place.route, User(), now)})
+
+
+def ask(task: Task, by: Asker, now: datetime, *, lift: bool = False) -> Task:
+    """Someone wants the task to go now. Only the user ends a hold, and only the user lifts the guard."""
+    if task.hold and (by == "model" or (task.hold == "one_shot" and by != "prompt")):
+        return task
+    waits = {}
+    for route, wait in task.waits.items():
+        if isinstance(wait.blocker, User) and not task.is_parked:
+            continue
+        if task.hold in ("attempts", "age"):
+            wait = replace(wait, tries=0, since=now)
+        keeps_asker = wait.trial is not None or (by == "model" and wait.asked_by is not None)
+        waits[route] = wait if keeps_asker else replace(wait, asked_by=by)
+    is_for_money = any(isinstance(wait.blocker, Balance) for wait in waits.values())
+    return replace(task, waits=waits, hold=None, failure="", lifted=task.lifted or (lift and is_for_money))
+
+
+def decline(task: Task, route: str) -> Task:
+    """What was asked for cannot be paid for. The task goes back to waiting like any other."""
+    return with_wait(task, replace(task.waits[route], asked_by=None))
+
+
+def is_deserted(task: Task, wait: Wait) -> bool:
+    """For a wait with no call at the gate: whether the subagents that it was for have all gone."""
+    is_theirs = wait.route != task.place.route or wait.blocker == Balance("subagents")
+    return is_theirs and not (task.subagents or task.hold or (task.is_parked and wait == task.main_wait))
+
+
+def move(task: Task, old: str, new: str) -> Task:
+    """The user has picked another model, so the wait is now that route's."""
+    if (wait := task.waits.get(old)) is None:
+        return task
+    moved = replace(wait, route=new, tries=0, probes=0, tried_at=None, try_failed=False, trial=None, hurried=True)
+    return with_wait(without_wait(task, old), moved)
+
+
+def wake_up(task: Task) -> Task:
+    """The machine has slept, so an outage may be long over. Its tries begin anew."""
+    outages = (wait for wait in task.waits.values() if is_free_to_try(wait))
+    fresh = {wait.route: replace(wait, probes=0, try_failed=False, hurried=True) for wait in outages}
+    return replace(task, waits=task.waits | fresh)
+
+
+def let_time_pass(task: Task, settings: ResumeSettings, plan_reset: datetime | None, now: datetime) -> Task:
+    """A task that has used up its tries or its patience is held, never dropped."""
+    task = replace(task, waits={route: _rewound(wait, now) for route, wait in task.waits.items()})
+    wait = task.main_wait
+    if wait is None or task.hold or wait.trial or wait.asked_by:
+        return task
+    if 0 < settings.max_attempts <= wait.tries:
+        return hold(task, "attempts", now)
+    reset = wait.blocker.reset_at or plan_reset if isinstance(wait.blocker, Quota) else None
+    # A known reset earns one real try however late that comes. After that the 72 hours count from it.
+    if reset and (wait.hurried or wait.tried_at is None or wait.tried_at < reset):
+        return task
+    return hold(task, "age", now) if now - max(wait.since, reset or wait.since) > PATIENCE else task
+
+
+def _new_wait(route: str, blocker: Blocker, now: datetime) -> Wait:
+    return Wait(route, blocker, now, now, (blocker.kind,))
+
+
+def _rewound(wait: Wait, now: datetime) -> Wait:
+    """The clock may have been set back. Nothing that has happened may lie in the future."""
+    blocker, trial = wait.blocker, wait.trial
+    if wait.stopped_at > now and isinstance(blocker, Quota | Rate) and blocker.reset_at:
+        blocker = replace(blocker, reset_at=now + (blocker.reset_at - wait.stopped_at))  # The delay stays as long.
+    return replace(
+        wait,
+        blocker=blocker,
+        since=min(wait.since, now),
+        stopped_at=min(wait.stopped_at, now),
+        tried_at=wait.tried_at and min(wait.tried_at, now),
+        trial=trial and replace(trial, at=min(trial.at, now)),
     )
-    return replace(task, state="held", held_by="one_shot", asked_by=None) if one_shot else task

@@ -1,14 +1,21 @@
-"""The ladder, and the fixed hours at which plans reset."""
+"""The gaps between tries, and the fixed hours at which plans reset."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
 LADDER = tuple(timedelta(seconds=seconds) for seconds in (15, 60, 300, 1800))
+# An hour of probes. A little under a minute between them means that work goes on within a minute.
+PROBES = tuple(timedelta(seconds=seconds) for seconds in (5, 15, 30, *[55] * 66, 300))
 
 
-def ladder(attempts: int) -> timedelta:
-    """The wait after `attempts` automatic attempts that got no reply."""
-    return LADDER[min(attempts, len(LADDER) - 1)]
+def ladder(tries: int) -> timedelta:
+    """The wait after so many automatic tries that got no reply."""
+    return LADDER[min(tries, len(LADDER) - 1)]
+
+
+def probe_gap(probes: int) -> timedelta:
+    """The wait during an outage, after so many tries that cost nothing."""
+    return PROBES[min(probes, len(PROBES) - 1)]
 
 
 def next_reset(after: datetime, hours: Sequence[int], zone: tzinfo | None = None) -> datetime:

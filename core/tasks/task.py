@@ -1,57 +1,106 @@
-"""A parked task."""
+"""A task: a root session with its subagents, from the start of its work to the end."""
 
-import uuid
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
-from ..failures.failure import Kind
-from .facts import Pending, Place
+from .blockers import Blocker, Kind
+from .facts import Context, Pending, Place, Subagent
 
-State = Literal["waiting", "resuming", "held"]
-Holder = Literal["user", "attempts", "age", "one_shot"]
-Asker = Literal["person", "model"]
-# `refusal`: the provider said no. `handoff`: the model was told `critical`. `guard`: and did not stop.
-Cause = Literal["refusal", "handoff", "guard"]
+# `one_shot` leaves a task to its script. `fork` means that the user works in a fork of it.
+Holder = Literal["user", "attempts", "age", "one_shot", "interrupted", "failed", "fork"]
+# `person` is Resume now, `prompt` is something that the user typed, and `model` is our tool.
+Asker = Literal["person", "prompt", "model"]
+
+
+class Trial(Struct, frozen=True, omit_defaults=True):
+    """The one call that finds out whether a wait is over. It is `answered` once the provider has begun to reply."""
+
+    session: str
+    at: datetime
+    answered: bool = False
+
+
+class Wait(Struct, frozen=True, omit_defaults=True):
+    """One wait on one route, however many tries it takes. `since` is its first stop, and `stopped_at` its latest."""
+
+    route: str
+    blocker: Blocker
+    since: datetime
+    stopped_at: datetime
+    # Every kind of blocker that this wait has met, so that each is told once.
+    kinds: tuple[Kind, ...] = ()
+    # Automatic tries since the last reply. Those during an outage cost nothing, and are counted apart as probes.
+    tries: int = 0
+    probes: int = 0
+    tried_at: datetime | None = None
+    trial: Trial | None = None
+    # The latest stop was a try that failed.
+    try_failed: bool = False
+    asked_by: Asker | None = None
+    # Something has changed that makes a try worthwhile before its time.
+    hurried: bool = False
+
+
+class Handoff(Struct, frozen=True, omit_defaults=True):
+    """The file that a task was told to write. `stamp` is how it was then, which shows later whether it was written."""
+
+    file: str
+    stamp: tuple[int, int, int] | None = None
+    under_way: bool = False
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
-    """One per root session. `since` is the first stop of this wait, and `parked_at` the latest."""
+    """A task that waits is paused while its turn is alive at the gate, and parked once its turn has ended."""
 
     session: str
-    turn: int
     place: Place
-    kind: Kind
-    cause: Cause
-    reason: str
-    since: datetime
-    parked_at: datetime
-    state: State = "waiting"
-    held_by: Holder | None = None
-    # Resume now was asked for, and has not yet led to a turn.
-    asked_by: Asker | None = None
-    # The reset that an error stated, and the one that the provider's plan shows.
-    reset_at: datetime | None = None
-    window_reset_at: datetime | None = None
-    # Automatic attempts since the last reply, and the time of the last one.
-    attempts: int = 0
-    attempted_at: datetime | None = None
-    sent_at: datetime | None = None
-    # When a resume last failed, and whether the last one ended with no verdict on the account.
-    failed_at: datetime | None = None
-    cut_short: bool = False
-    steps_used: int = 0
+    turn: int = 0
+    # By route. There is more than one only when subagents use another route than their root session.
+    waits: dict[str, Wait] = {}
+    hold: Holder | None = None
+    # Why its resume failed, while it is held for that.
+    failure: str = ""
+    parked: bool = False
+    # Its Harness has not been heard from. It counts as parked unless that Harness comes back.
+    missing: bool = False
+    # The wait that has just ended. If the next calls fail, that is still the same wait.
+    recent_wait: Wait | None = None
+    replies_since_wait: int = 0
+    # The user's Resume now lets it work on at `critical`.
+    lifted: bool = False
+    handoff: Handoff | None = None
     goal: str | None = None
+    dead: tuple[Subagent, ...] = ()
+    # Input that an earlier Harness had queued, until it is back in the session.
+    stranded: tuple[Pending, ...] = ()
+
+    # The rest is as the last report gave it.
+    opening: str = ""
+    typed: int = 0
+    woken: int = 0
+    in_turn: bool = False
+    busy: bool = False
     pending: tuple[Pending, ...] = ()
-    dead: tuple[str, ...] = ()
+    subagents: tuple[Subagent, ...] = ()
+    contexts: tuple[Context, ...] = ()
 
     @property
-    def resume_id(self) -> str:
-        """The same for every send after one failed turn, so a repeat can be recognised."""
-        return str(uuid.uuid5(uuid.NAMESPACE_URL, f"dsh-gauge:{self.session}:{self.turn}"))
+    def is_parked(self) -> bool:
+        """Whether only a message can make it go on."""
+        return self.parked or self.missing
 
     @property
-    def is_brief(self) -> bool:
-        """Throttling that is expected to pass, and is not worth a notification."""
-        return self.kind == "rate" and self.attempts < 3 and self.state != "held"
+    def main_wait(self) -> Wait | None:
+        """The wait of the root session, or else the oldest one of a subagent."""
+        return self.waits.get(self.place.route) or min(self.waits.values(), key=lambda wait: wait.since, default=None)
+
+
+Outcome = Literal["finished", "stopped", "archived", "deleted", "forgotten"]
+
+
+class Ended(Struct, frozen=True):
+    """What is left of a task once it is over."""
+
+    outcome: Outcome

@@ -1,12 +1,20 @@
-"""Notifications, as a function of two statuses: one for each kind of change, however many tasks it touches."""
+"""Notices for the user: one for each kind of news, however many tasks it touches and tries it takes."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ..accounts.levels import SEVERITY
+from ..accounts.levels import SEVERITY, Level
 from ..base.text import one_line
+from ..tasks.events import Event
+from .account_status import AccountStatus
 from .phrases import Phrases
 from .status import Status, TaskStatus
+
+# News that comes together is told together, and what is undone at once is not told at all.
+GATHER = timedelta(seconds=2)
+NAMED_TASKS = 2
 
 
 class Notice(NamedTuple):
@@ -14,66 +22,98 @@ class Notice(NamedTuple):
     body: str
 
 
-def notices(before: Status, after: Status, phrases: Phrases) -> list[Notice]:
-    if not after.notifications:
-        return []
-    found = (*_of_accounts(before, after, phrases), *_of_tasks(before, after, phrases))
-    return [Notice(one_line(title, 60), one_line(body, 240)) for title, body in found]
+class NoticeBoard:
+    """It hears the events of tasks, and remembers what the user has been told."""
+
+    def __init__(self, first: Status) -> None:
+        # Waiting tasks and problems are news at a start. Levels and holds were told before the app last stopped.
+        self._untold = {task.session for task in first.tasks if task.state != "held"}
+        self._levels: dict[str, Level] = {account.id: account.known_level for account in first.accounts}
+        self._problems: tuple[str, ...] = ()
+        # The last thing that was told of each task that still waits.
+        self._told = {task.session: "held" for task in first.tasks if task.state == "held"}
+        self._resumed: list[str] = []
+        self.due_at: datetime | None = None
+
+    def hear(self, event: Event) -> None:
+        if event.kind.startswith(("parked_", "held_")):
+            self._untold.add(event.session)
+        elif event.kind != "taken_over":
+            self._untold.discard(event.session)
+            if self._told.pop(event.session, None) and event.kind == "resumed":
+                self._resumed.append(one_line(event.title or event.session, 40))
+
+    def review(self, status: Status, phrases: Phrases) -> list[Notice]:
+        """What is to be told now. If `due_at` is set afterwards, there is more to tell at that time."""
+        now, tasks = phrases.now, self._news_of_tasks(status)
+        accounts = [account for account in status.accounts if self._has_worsened(account)]
+        problems = [problem for problem in status.problems if problem not in self._problems]
+        if tasks or accounts or problems or self._resumed:
+            self.due_at = min(self.due_at or now + GATHER, now + GATHER)
+            if now < self.due_at:
+                return []
+        found = [
+            *(_of_account(account, phrases) for account in accounts),
+            *(Notice(phrases.words("notice.problem"), problem) for problem in problems),
+            *self._of_tasks(tasks, phrases),
+        ]
+        self._remember(status, tasks)
+        notices = [Notice(one_line(title, 60), one_line(body, 240)) for title, body in found]
+        return notices if status.notifications else []
+
+    def _has_worsened(self, account: AccountStatus) -> bool:
+        told = self._levels.get(account.id, "ok")
+        return account.in_use and account.level in ("low", "critical") and SEVERITY[account.level] > SEVERITY[told]
+
+    def _news_of_tasks(self, status: Status) -> dict[str, list[TaskStatus]]:
+        news = defaultdict(list)
+        for task in status.tasks:
+            if task.wait == "ready" and self._told.get(task.session) != "ready":
+                news["ready"].append(task)
+            elif task.session in self._untold and (topic := _topic(task)):
+                news[topic].append(task)
+        return news
+
+    def _of_tasks(self, news: dict[str, list[TaskStatus]], phrases: Phrases) -> Iterator[Notice]:
+        for topic, tasks in news.items():
+            lines = [
+                f"{one_line(task.name, 40)} · {task.reason}" if topic == "failed" else phrases.task_line(task, 40)
+                for task in tasks[:NAMED_TASKS]
+            ]
+            yield _of_group(topic, lines, len(tasks), phrases)
+        if self._resumed:
+            yield _of_group("resumed", self._resumed[:NAMED_TASKS], len(self._resumed), phrases)
+
+    def _remember(self, status: Status, news: dict[str, list[TaskStatus]]) -> None:
+        for topic, tasks in news.items():
+            self._told |= {task.session: topic for task in tasks}
+            self._untold -= {task.session for task in tasks}
+        for account in status.accounts:
+            # `known_level` holds through failed reads. A fall while idle is told when the account is next used.
+            told = self._levels.get(account.id, "ok")
+            if account.level != "unknown" and (account.in_use or SEVERITY[account.level] < SEVERITY[told]):
+                self._levels[account.id] = account.known_level
+        self._problems, self._resumed, self.due_at = status.problems, [], None
 
 
-def _of_accounts(before: Status, after: Status, phrases: Phrases) -> Iterator[Notice]:
-    # `known_level` holds through failed polls, so an account that comes back as it was says nothing new.
-    was = {account.id: account.known_level for account in before.accounts}
-    for account in after.accounts:
-        level = account.level
-        if level in ("low", "critical") and account.in_use and SEVERITY[level] > SEVERITY[was.get(account.id, "ok")]:
-            key = (
-                "stopped_early"
-                if account.stopped_early
-                else "plan_used_up"
-                if account.windows and level == "critical"
-                else level
-            )
-            left = (
-                phrases.details(account, brief=True)
-                if account.windows
-                else phrases.words("account.window_left", left=phrases.left(account))
-            )
-            body = " · ".join(
-                filter(None, [f"{account.name} {left}", phrases.time_left(account), phrases.early(account)])
-            )
-            yield Notice(phrases.words(f"headline.{key}", name=account.name), body)
-    for problem in after.problems:
-        if problem not in before.problems:
-            yield Notice(phrases.words("notice.problem"), problem)
+def _topic(task: TaskStatus) -> str | None:
+    """None while there is nothing to say yet, or nothing that the user does not know."""
+    if task.state == "held":
+        return {"held_user": None, "held_failed": "failed", "held_interrupted": "interrupted"}.get(task.wait, "held")
+    return None if task.brief or task.wait in ("checking", "resuming") else "parked"
 
 
-def _of_tasks(before: Status, after: Status, phrases: Phrases) -> Iterator[Notice]:
-    words = phrases.words
-    was = {task.session: task for task in before.tasks if not task.brief}
-    changes: dict[str, list[TaskStatus]] = {"parked": [], "held": [], "ready": []}
-    for task in after.tasks:
-        old = was.get(task.session)
-        if task.state == "held":
-            if task.wait != "held_user" and (old is None or old.state != "held"):
-                changes["held"].append(task)
-        elif task.wait == "ready":
-            if old is None or old.wait != "ready":
-                changes["ready"].append(task)
-        elif old is None and not task.brief and task.state == "waiting":
-            changes["parked"].append(task)
-    for name, tasks in changes.items():
-        if tasks:
-            yield Notice(
-                words(f"notice.{name}", count=len(tasks)),
-                _some([phrases.task_line(t, 40) for t in tasks[:2]], len(tasks), phrases),
-            )
-    for name, earlier, tally in (("resumed", before.resumed, after.resumed), ("failed", before.failed, after.failed)):
-        if (count := tally.count - earlier.count) > 0:
-            last = " · ".join(filter(None, [one_line(tally.title, 40), tally.detail]))
-            yield Notice(words(f"notice.{name}", count=count), _some([last], count, phrases))
-
-
-def _some(lines: Sequence[str], count: int, phrases: Phrases) -> str:
+def _of_group(topic: str, lines: list[str], count: int, phrases: Phrases) -> Notice:
     more = [phrases.words("task.more", count=count - len(lines))] if count > len(lines) else []
-    return "; ".join(filter(None, [*lines, *more]))
+    return Notice(phrases.words(f"notice.{topic}", count=count), "; ".join([*lines, *more]))
+
+
+def _of_account(account: AccountStatus, phrases: Phrases) -> Notice:
+    words = phrases.words
+    if account.windows:
+        key, left = "plan_used_up" if account.level == "critical" else "low", phrases.details(account, brief=True)
+    else:
+        key = "stopped_early" if account.stopped_early else account.level
+        left = words("account.window_left", left=phrases.left(account))
+    parts = [f"{account.name} {left}", phrases.time_left(account), phrases.early(account)]
+    return Notice(words(f"headline.{key}", name=account.name), " · ".join(filter(None, parts)))

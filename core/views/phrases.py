@@ -171,6 +171,12 @@ class Phrases:
             return "stopped_early" if worst.stopped_early else "critical", "top_up", worst
         if waits & {"ready", "closed"}:
             return "closed", None, None
+        if "held_failed" in waits:
+            return "failed", None, None
+        if "held_interrupted" in waits:
+            return "interrupted", None, None
+        if any(task.kind == "outage" for task in status.waiting):
+            return "outage", "resume", None
         if "manual" in waits:
             return "manual", "resume", None
         if worst and worst.level == "low":
@@ -179,6 +185,8 @@ class Phrases:
             return ("unknown", "refresh", worst) if status.harnesses else ("unknown", "add_key", worst)
         if status.waiting:
             return "paused", "resume", None
+        if any(task.state == "held" for task in status.tasks):
+            return "paused", None, None
         if worst is None:
             return "no_account" if status.harnesses else "no_harness", "add_key", None
         return "ok", None, None

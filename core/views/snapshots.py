@@ -1,4 +1,4 @@
-"""The text of snapshots, of the guard's stop, and of the resume message."""
+"""What the model reads: snapshots, and the message that wakes a parked task."""
 
 from datetime import datetime
 
@@ -6,25 +6,26 @@ from ..accounts.meter import HANDOFF_STEPS
 from ..base.language import Words
 from ..base.money import show
 from ..settings import BalanceSettings, ResumeSettings
-from ..tasks.guard import Memo, Say
-from ..tasks.task import Task
+from ..tasks.blockers import Balance, Blocker
+from ..tasks.facts import Subagent
+from ..tasks.guard import Telling
 from .account_status import AccountStatus
 from .phrases import Phrases
 
 
 def snapshot(
-    say: Say, memo: Memo, account: AccountStatus, subagent: bool, settings: BalanceSettings, words: Words, now: datetime
+    telling: Telling, account: AccountStatus, handoff_file: str, settings: BalanceSettings, words: Words, now: datetime
 ) -> str:
-    """`memo.told` is the level to tell."""
-    phrases = Phrases(words, now)
+    phrases, memo = Phrases(words, now), telling.memo
+    passed = words("agent.passed") if telling.has_passed else ""
     if memo.told == "unknown":
-        return words("agent.unknown", name=account.name, cause=account.problem or words("problem.not_read"))
+        cause = account.problem or words("problem.not_read")
+        return words.join([words("agent.unknown", name=account.name, cause=cause), passed])
     left = phrases.left(account)
-    if say == "short":
+    is_lifted = memo.told == "critical" and not memo.hands_off
+    if telling.say == "short":
         return words(
-            f"agent.short_{'lifted' if memo.lifted and memo.told == 'critical' else memo.told}",
-            left=left,
-            tokens=_budget(account, settings),
+            f"agent.short_{'lifted' if is_lifted else memo.told}", left=left, tokens=_budget(account, settings)
         )
     parts = [words("agent.full", name=account.name, level=memo.told, left=left, details=phrases.details(account))]
     if account.currency:
@@ -35,14 +36,16 @@ def snapshot(
     if account.read_at:
         parts.append(words("agent.read_stale" if account.stale else "agent.read", at=account.read_at.astimezone()))
     parts.append(phrases.unseen(account))
-    if memo.told == "low":
-        parts += [phrases.outlook(account), words("agent.low", tokens=_budget(account, settings))]
-    elif memo.told == "critical" and memo.lifted:
+    if is_lifted:
         parts.append(words("agent.lifted"))
-    elif memo.told == "critical":
-        parts += [phrases.early(account), words("agent.handoff_subagent" if subagent else "agent.handoff")]
+    elif memo.hands_off:
+        parts += [phrases.early(account), words("agent.handoff", file=handoff_file)]
         if settings.guard:
             parts.append(words("agent.allowance", count=max(1, HANDOFF_STEPS - memo.used + 1)))
+    else:
+        parts.append(passed)
+    if memo.told == "low":
+        parts += [phrases.outlook(account), words("agent.low", tokens=_budget(account, settings))]
     return words.join(parts)
 
 
@@ -53,19 +56,27 @@ def _budget(account: AccountStatus, settings: BalanceSettings) -> int:
     return 800 if min(window.percent_left for window in account.windows) * 2 > settings.plan_low_percent else 400
 
 
-def stop_sentence(account: AccountStatus, next_up: str, words: Words, now: datetime) -> str:
-    """`next_up` is `auto`, `manual`, `one_shot` or `subagent`: what will bring the work back."""
-    phrases = Phrases(words, now)
-    stopped = words("agent.stopped", name=account.name, left=phrases.left(account))
-    return words.join([stopped, phrases.early(account), words(f"agent.then_{next_up}")])
+def left_behind(handoff_file: str | None, dead: tuple[Subagent, ...], words: Words) -> str:
+    """What a stop has left that the model cannot see in its conversation."""
+    names = ", ".join(f'"{one.name}" ({one.id})' if one.id else f'"{one.name}"' for one in dead)
+    return words.join(
+        [
+            words("agent.resume_handoff_file", file=handoff_file) if handoff_file else "",
+            words("agent.resume_dead", names=names) if dead else "",
+        ]
+    )
 
 
-def resume_message(task: Task, settings: ResumeSettings, words: Words) -> str:
+def wake_message(
+    blocker: Blocker, handoff_file: str | None, dead: tuple[Subagent, ...], settings: ResumeSettings, words: Words
+) -> str:
     """The user's own text replaces the instruction, but never the notice that nothing is approved."""
-    why = "handoff" if task.cause != "refusal" else task.kind
-    parts = [words("agent.resume_notice"), words(f"agent.resume_{why}"), settings.message or words("agent.resume_go")]
-    if settings.message and task.cause != "refusal":
-        parts.append(words("agent.resume_goal"))
-    if task.dead:
-        parts.append(words("agent.resume_dead", names=", ".join(f'"{name}"' for name in task.dead)))
-    return words.join(parts)
+    why = "handoff" if isinstance(blocker, Balance) and blocker.cause != "refusal" else blocker.kind
+    return words.join(
+        [
+            words("agent.resume_notice"),
+            words(f"agent.resume_{why}"),
+            left_behind(handoff_file, dead, words),
+            settings.message or words("agent.resume_go"),
+        ]
+    )

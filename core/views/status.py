@@ -8,7 +8,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from ..accounts.levels import SEVERITY
-from ..failures.failure import Kind
+from ..tasks.blockers import Kind
 from .account_status import AccountStatus
 
 
@@ -31,6 +31,8 @@ class TaskStatus(Struct, frozen=True):
     account: str | None = None
     brief: bool = False
     command: str | None = None
+    # Its turn is alive at the gate. Otherwise it is parked, and a message will wake it.
+    paused: bool = False
 
     @property
     def name(self) -> str:
@@ -41,17 +43,6 @@ class HarnessStatus(Struct, frozen=True):
     profile: str
     pid: int
     plugin: str = ""
-
-
-class Tally(Struct, frozen=True):
-    """How often something has happened since the app started, and to which task last."""
-
-    count: int = 0
-    title: str = ""
-    detail: str = ""
-
-    def plus(self, title: str, detail: str = "") -> "Tally":
-        return Tally(self.count + 1, title, detail)
 
 
 class Status(Struct, frozen=True):
@@ -68,8 +59,6 @@ class Status(Struct, frozen=True):
     first_start: bool = False
     old_plugins: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
-    resumed: Tally = Tally()
-    failed: Tally = Tally()
 
     @property
     def worst(self) -> AccountStatus | None:

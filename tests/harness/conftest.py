@@ -1,11 +1,13 @@
 import os
+from contextlib import suppress
 from decimal import Decimal
 from unittest import mock
 
 import pytest
 
+from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.home import Home
-from dsh_gauge.demo.provider import StandIn
+from dsh_gauge.demo.provider import USAGE, Say, StandIn
 from tests.support.gauge import Gauge, isolated_environment
 from tests.support.stack import Stack
 
@@ -38,13 +40,20 @@ def shared(tmp_path_factory):
 def stack(shared, monkeypatch):
     """The module's running stack, with a full wallet, default settings and no tasks."""
     monkeypatch.setenv("DSH_HOME", str(shared.gauge.home.harness))
+    shared.gauge.call("hold")
     for task in shared.gauge.status().tasks:
-        shared.gauge.call("forget", task.session)
+        with suppress(GaugeError):  # It may have just finished.
+            shared.gauge.call("forget", task.session)
     shared.gauge.home.config.write_text("")
     for stand_in in (shared.provider, shared.other):
         stand_in.pages, stand_in.read_delay, stand_in.step_cost = {}, 0, Decimal(0)
+        stand_in.outage, stand_in.usage, stand_in.balance = None, dict(USAGE), Decimal("42.50")
         stand_in.requests.clear()
+        stand_in.side_requests.clear()
     shared.replies.clear()
+    shared.subagent_script = lambda _: Say()
+    for path in shared.harness.workspace.glob("GOAL*.md"):
+        path.unlink()
     shared.set_balance("42.50")
     yield shared
     assert "Traceback" not in shared.gauge.log(), shared.gauge.log()

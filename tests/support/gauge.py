@@ -85,7 +85,10 @@ class Gauge:
             raise AssertionError(f"no task with {wanted} among {self.status().tasks}\n{self.log()}") from None
 
     def gone(self, session):
-        wait_for(lambda: all(task.session != session for task in self.status().tasks))
+        try:
+            wait_for(lambda: all(task.session != session for task in self.status().tasks))
+        except TimeoutError:
+            raise AssertionError(f"still there: {self.status().tasks}\n{self.log()}") from None
 
     def events(self, session):
         from dsh_gauge.core.storage.store import Store
@@ -95,6 +98,12 @@ class Gauge:
                 kind
                 for (kind,) in store.db.execute("SELECT kind FROM events WHERE session = ? ORDER BY rowid", (session,))
             ]
+
+    def told(self, session, *kinds):
+        """Wait until the history has exactly these events for the session."""
+        with suppress(TimeoutError):
+            wait_for(lambda: self.events(session) == list(kinds), 10)
+        assert self.events(session) == list(kinds)
 
     def log(self):
         return "".join(path.read_text() for path in (self.home.log, self.output) if path.is_file())

@@ -28,12 +28,16 @@ def snapshots(texts):
 
 
 class Stack:
-    """The route `glm` goes to a second stand-in, `other`. Each session answers from its own list of replies."""
+    """The route `glm` goes to a second stand-in, `other`.
+
+    Each session answers from its own list of replies, and subagents from `subagent_script`.
+    """
 
     def __init__(self, gauge, provider):
         self.gauge, self.provider, self.other = gauge, provider, StandIn()
         self.replies = defaultdict(list)
         self.provider.script = self.other.script = self._reply
+        self.subagent_script = lambda _: Say()
         self._harnesses = []
         self.harness = self.new_harness()
 
@@ -73,6 +77,8 @@ class Stack:
 
     def _reply(self, request):
         # The other route names no session.
+        if request.session and not request.session.startswith("session-"):
+            return self.subagent_script(request)
         queue = self.replies[request.session]
         reply = queue.pop(0) if queue else Say()
         return reply(request) if callable(reply) else reply
@@ -105,18 +111,47 @@ class Stack:
         self.provider.balance = Decimal(amount)
         self.gauge.refresh()
 
-    def park(self, *replies, prompt="Port the parser"):
-        """A session that the provider has refused for money."""
+    def paid(self, session):
+        return [request for request in self.requests(session) if not request.refused]
+
+    def prompt(self, session, text="work", **options):
+        self.harness.do("prompt", session, text=text, **options)
+        return session
+
+    def pause(self, *replies, prompt="Port the parser"):
+        """A session whose call the provider has refused for money."""
         session = self.session(*replies)
         self.provider.balance = Decimal(0)
-        self.harness.turn(session, prompt)
+        self.gauge.task(self.prompt(session, prompt), paused=True)
         self.gauge.refresh()
         self.gauge.task(session, wait="top_up")
         return session
 
+    def park(self, *replies, prompt="Port the parser"):
+        """A session that was told `critical` and has ended its turn, after one request."""
+        self.set_balance("0.20")
+        session = self.session(Say("Please top up"), *replies)
+        self.harness.turn(session, prompt)
+        self.gauge.task(session, wait="top_up", paused=False)
+        return session
+
+    def restart_harness(self, *, kill=False):
+        self.harness.stop(kill=kill)
+        self.harness.start()
+        return self.connected()
+
     def finished(self, session):
         self.gauge.gone(session)
         self.harness.do("idle", session)
+
+    def settle(self, session):
+        """Returns once the app and the plugin have acted on all that has happened to the session."""
+        for _ in range(2):
+            self.harness.do("command", session, line="/quota-resume")
+            self.gauge.refresh()
+
+    def subagent_requests(self):
+        return [request for request in self.provider.requests if not request.session.startswith("session-")]
 
 
 @contextmanager

@@ -49,7 +49,7 @@ def status(as_json: bool) -> None:
     except GaugeError as error:
         if error.key != "not_running":
             raise
-        from dsh_gauge.core.service.report import stored_status
+        from dsh_gauge.core.service.status_report import stored_status
 
         found = stored_status(home(), now())
     _print_status(found, as_json)

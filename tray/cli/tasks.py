@@ -1,4 +1,4 @@
-"""Commands that act on parked tasks."""
+"""Commands that act on tasks."""
 
 import sys
 import time
@@ -6,31 +6,50 @@ import time
 import click
 
 from dsh_gauge.core.base.errors import GaugeError
-from dsh_gauge.core.protocol.client import call, connect
-from dsh_gauge.core.views.status import Status
+from dsh_gauge.core.protocol.client import Client, call, connect
+from dsh_gauge.core.views.status import Status, TaskStatus
 
 from .root import home, root, say, words
 
 TIMED_OUT = 124
 ASK_EVERY_SECONDS = 0.5
+CHECK_SECONDS = 5
 
 
 @root.command(help="resume")
 @click.argument("session", required=False)
-def resume(session: str | None) -> None:
+@click.option("--all", "held_too", is_flag=True, help="resume_all")
+def resume(session: str | None, held_too: bool) -> None:
     with connect(home()) as app:
-        sessions = set(app.call("resume", list[str], name=session))
-        stuck = [t for t in app.call("status", Status).tasks if t.session in sessions and t.wait != "resuming"]
-    say("cli.resuming" if sessions else "cli.nothing_waits", count=len(sessions))
+        sessions = set(app.call("resume", list[str], name=session, held_too=held_too))
+        deadline = time.monotonic() + CHECK_SECONDS
+        # The balance is read first, and that decides whether a task can go.
+        while any(task.wait == "checking" for task in _still_waiting(app, sessions)) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        stuck = _still_waiting(app, sessions)
+    if len(stuck) < len(sessions) or not sessions:
+        say("cli.resuming" if sessions else "cli.nothing_waits", count=len(sessions) - len(stuck))
     for why in dict.fromkeys(task.why for task in stuck):
         click.echo(words()("cli.but", why=why))
+    if session is None and any(task.wait == "top_up" for task in stuck):
+        say("cli.name_to_lift")
+
+
+def _still_waiting(app: Client, sessions: set[str]) -> list[TaskStatus]:
+    return [task for task in app.call("status", Status).tasks if task.session in sessions and task.wait != "resuming"]
 
 
 @root.command(help="hold")
-@click.argument("session")
-def hold(session: str) -> None:
-    call(home(), "hold", object, name=session)
-    say("cli.held", session=session)
+@click.argument("session", required=False)
+@click.option("--all", "every", is_flag=True, help="hold_all")
+def hold(session: str | None, every: bool) -> None:
+    if every == (session is not None):
+        raise click.UsageError(words()("cli.session_or_all"), click.get_current_context())
+    sessions = call(home(), "hold", list[str], name=session)
+    if session:
+        say("cli.held", session=session)
+    else:
+        say("cli.held_all" if sessions else "cli.nothing_to_hold", count=len(sessions))
 
 
 @root.command(help="forget")

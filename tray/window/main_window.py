@@ -141,7 +141,7 @@ class MainWindow(QMainWindow):
         self._update_page()
 
     def _show_stored(self) -> None:
-        from dsh_gauge.core.service.report import stored_status
+        from dsh_gauge.core.service.status_report import stored_status
 
         now = datetime.now(UTC)
         try:

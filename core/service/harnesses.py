@@ -1,0 +1,63 @@
+"""The Harness processes that are connected."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..protocol.messages import Hello
+from ..protocol.routes import Setup
+from ..tasks.facts import Call, Place
+
+if TYPE_CHECKING:
+    from ..protocol.peer import Peer
+
+
+@dataclass(eq=False)
+class Harness:
+    peer: "Peer"
+    hello: Hello
+    setup: Setup | None = None
+    # The id of the account behind each route that can be read.
+    accounts: dict[str, str] = field(default_factory=dict)
+    # The sessions that are making calls.
+    running: set[str] = field(default_factory=set)
+    # The calls that wait at the gate, by root session and then by session.
+    paused: dict[str, dict[str, Call]] = field(default_factory=dict)
+
+    def pause(self, call: Call) -> None:
+        self.paused.setdefault(call.root, {})[call.session] = call
+
+    def release(self, root: str, session: str) -> Call | None:
+        calls = self.paused.get(root, {})
+        call = calls.pop(session, None)
+        if not calls:
+            self.paused.pop(root, None)
+        return call
+
+
+class Harnesses:
+    def __init__(self) -> None:
+        self._all: list[Harness] = []
+
+    def __iter__(self) -> Iterator[Harness]:
+        return iter(self._all)
+
+    def add(self, harness: Harness) -> None:
+        self._all.append(harness)
+
+    def remove(self, harness: Harness) -> None:
+        self._all.remove(harness)
+
+    def at(self, place: Place) -> Harness | None:
+        """The one that a task runs in, or last ran in. While the plugin is replaced, that is the newer link."""
+        return next((harness for harness in reversed(self._all) if harness.hello.boot == place.boot), None)
+
+    def able_to_wake(self, place: Place) -> list[Harness]:
+        """Those of the task's profile, and first the one that it ran in."""
+        able = (h for h in self._all if h.hello.profile == place.profile and h.setup and h.setup.resumable)
+        return sorted(able, key=lambda harness: harness.hello.boot != place.boot)
+
+    def paused_sessions(self, root: str, place: Place, route: str) -> list[str]:
+        harness = self.at(place)
+        calls = harness.paused.get(root, {}) if harness else {}
+        return [session for session, call in calls.items() if call.route == route]

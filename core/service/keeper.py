@@ -1,0 +1,102 @@
+"""Letting time pass for tasks and accounts."""
+
+from datetime import datetime, timedelta
+from functools import partial
+
+from ..providers.readings import Plan
+from ..tasks import lifecycle
+from ..tasks.blockers import Balance, Quota
+from ..tasks.decisions import NeedsMoney
+from ..tasks.reports import lose
+from ..tasks.task import Task
+from .poller import Demand
+from .state import State
+from .worlds import Ruling
+
+# A plugin that is replaced, or that finds a restarted app, connects again well within this time.
+GRACE = timedelta(seconds=3)
+PRUNE_EVERY = timedelta(days=1)
+
+
+class Keeper:
+    def __init__(self, state: State, now: datetime) -> None:
+        self._state = state
+        self._ticked_at = now
+        self._pruned_at = now - PRUNE_EVERY + timedelta(minutes=10)
+        # Since when each Harness that has work under way has been out of touch.
+        self._absent_since: dict[str, datetime] = {}
+
+    def let_time_pass(self, now: datetime) -> datetime | None:
+        """Returns when it next has something to do."""
+        state = self._state
+        self._age_accounts(now)
+        for task in state.tasks.waiting():
+            reset = self._plan_reset(task)
+            change = partial(lifecycle.let_time_pass, settings=state.settings.resume, plan_reset=reset, now=now)
+            state.tasks.change(task.session, change, now)
+        if abs(now - self._pruned_at) > PRUNE_EVERY:
+            self._pruned_at = now
+            with state.problems.storing(now):
+                state.store.prune(now)
+        return self._notice_lost_harnesses(now)
+
+    def wake_up(self, now: datetime) -> None:
+        for task in self._state.tasks.waiting():
+            self._state.tasks.change(task.session, lifecycle.wake_up, now)
+
+    def tidy(self, rulings: list[Ruling], now: datetime) -> bool:
+        """Drop what a decision has made pointless. Returns whether there was any such thing."""
+        changes = []
+        for task, wait, world, decision in rulings:
+            if wait.asked_by and isinstance(decision, NeedsMoney):
+                changes.append((task.session, partial(lifecycle.decline, route=wait.route)))
+            elif world.obstacle == "working" and lifecycle.is_deserted(task, wait):
+                changes.append((task.session, partial(lifecycle.without_wait, route=wait.route)))
+        for session, change in changes:
+            self._state.tasks.change(session, change, now)
+        return bool(changes)
+
+    def demands(self, now: datetime) -> dict[str, Demand]:
+        """The accounts whose readings some task waits for."""
+        demands: dict[str, Demand] = {}
+        for task in self._state.tasks.waiting():
+            for wait in task.waits.values():
+                # A script may be waiting on its own task. Nothing waits on one that is otherwise held.
+                has_script = task.hold == "one_shot" and now - wait.stopped_at < lifecycle.PATIENCE
+                account = self._state.account_at(task.place, wait.route)
+                if account and isinstance(wait.blocker, Balance | Quota) and (has_script or not task.hold):
+                    demand = Demand(wait.stopped_at, isinstance(wait.blocker, Balance))
+                    demands[account.record.id] = max(demand, demands.get(account.record.id, demand))
+        return demands
+
+    def _age_accounts(self, now: datetime) -> None:
+        state = self._state
+        stopped = {
+            state.account_at(task.place, wait.route)
+            for task in state.tasks.waiting()
+            for wait in task.waits.values()
+            if isinstance(wait.blocker, Balance)
+        }
+        for account in state.accounts.by_id.values():
+            if now < self._ticked_at:
+                account.rewind(now)
+            account.meter.expire(now)
+            has_paused_calls = any(harness.paused for harness in state.harnesses)
+            if account not in stopped and not account.meter.any_running and not has_paused_calls:
+                account.record.stopped_early = False
+        self._ticked_at = now
+
+    def _plan_reset(self, task: Task) -> datetime | None:
+        wait = task.main_wait
+        account = wait and self._state.account_at(task.place, wait.route)
+        return account.record.reading.usable_at if account and isinstance(account.record.reading, Plan) else None
+
+    def _notice_lost_harnesses(self, now: datetime) -> datetime | None:
+        state = self._state
+        cut_off = [task for task in state.tasks.by_session.values() if task.busy and not state.harnesses.at(task.place)]
+        since = {task.place.boot: min(now, self._absent_since.get(task.place.boot, now)) for task in cut_off}
+        for task in cut_off:
+            if now >= since[task.place.boot] + GRACE:
+                state.tasks.change(task.session, partial(lose, settings=state.settings.resume, now=now), now)
+        self._absent_since = since
+        return min((at + GRACE for at in since.values()), default=None)

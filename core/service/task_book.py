@@ -1,0 +1,101 @@
+"""All tasks. Every change to one goes through here, and gives the events that the history and notices are made of."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+
+from ..base.errors import GaugeError
+from ..storage.history import Entry
+from ..storage.store import Store
+from ..tasks import lifecycle
+from ..tasks.events import Event, events_between
+from ..tasks.facts import Report
+from ..tasks.reports import absorb
+from ..tasks.task import Ended, Task
+from .user_files import UserFiles
+
+Change = Callable[[Task], Task | Ended]
+
+
+class TaskBook:
+    """Changes are made in memory, so that the gate never waits for the disk, and `save` stores them."""
+
+    def __init__(self, store: Store, files: UserFiles) -> None:
+        self._tasks = {task.session: task for task in store.tasks()}
+        self._store, self._files = store, files
+        self._listeners: list[Callable[[Event], None]] = []
+        self._unsaved: set[str] = set()
+        self._unsaved_events: list[Event] = []
+        # The last report taken from each stay of a session, until it is stored.
+        self._unsaved_orders: dict[str, int] = {}
+        self._must_reach_disk = False
+
+    @property
+    def by_session(self) -> Mapping[str, Task]:
+        return self._tasks
+
+    def waiting(self) -> list[Task]:
+        return [task for task in self._tasks.values() if task.waits]
+
+    def subscribe(self, listener: Callable[[Event], None]) -> None:
+        self._listeners.append(listener)
+
+    def last_order(self, opening: str) -> int:
+        return self._unsaved_orders.get(opening) or self._store.last_order(opening)
+
+    def take_report(self, report: Report, now: datetime) -> None:
+        """A report that was seen before, or that a later one has overtaken, changes nothing."""
+        if report.order <= self.last_order(report.opening):
+            return
+        self._unsaved_orders[report.opening] = report.order
+        before = self._tasks.get(report.session)
+        self._publish(self._put(report.session, absorb(before, report, self._files.settings.resume), now))
+        is_typed = report.typed > (before.typed if before and before.opening == report.opening else 0)
+        original = self._tasks.get(report.fork_of or "")
+        if is_typed and original and original.waits and not original.hold:
+            self.change(original.session, lambda task: lifecycle.hold(task, "fork", now), now)
+
+    def change(self, session: str, change: Change, now: datetime) -> bool:
+        """Returns whether that made any difference."""
+        before = self._tasks.get(session)
+        if before is None or (after := change(before)) == before:
+            return False
+        self._publish(self._put(session, after, now))
+        return True
+
+    def commit(self, sessions: Iterable[str], change: Change, now: datetime) -> None:
+        """Change tasks and store them. If they cannot be stored, nothing is changed and the error is raised."""
+        before = {session: self._tasks[session] for session in sessions if session in self._tasks}
+        kept_events = len(self._unsaved_events)
+        events = [event for session, task in before.items() for event in self._put(session, change(task), now)]
+        try:
+            self.save()
+        except GaugeError:
+            self._tasks |= before
+            del self._unsaved_events[kept_events:]
+            raise
+        self._publish(events)
+
+    def save(self) -> None:
+        if not (self._unsaved or self._unsaved_orders):
+            return
+        entries = [Entry(e.at, e.kind, "", e.session, e.title, e.route, e.detail) for e in self._unsaved_events]
+        tasks = {session: self._tasks.get(session) for session in self._unsaved}
+        self._store.save_tasks(tasks, self._unsaved_orders, entries, durable=self._must_reach_disk)
+        self._unsaved, self._unsaved_events, self._unsaved_orders, self._must_reach_disk = set(), [], {}, False
+
+    def _put(self, session: str, after: Task | Ended, now: datetime) -> list[Event]:
+        before = self._tasks.get(session)
+        if isinstance(after, Task):
+            self._tasks[session] = after
+        else:
+            self._tasks.pop(session, None)
+        events = events_between(before, after, now)
+        self._unsaved.add(session)
+        self._unsaved_events += events
+        self._must_reach_disk |= any(isinstance(task, Task) and bool(task.waits) for task in (before, after))
+        return events
+
+    def _publish(self, events: list[Event]) -> None:
+        for event in events:
+            for listener in self._listeners:
+                listener(event)

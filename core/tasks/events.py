@@ -1,0 +1,51 @@
+"""What a change to a task is worth telling. The history and the notices are made from these events."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from .task import Ended, Task
+
+
+class Event(Struct, frozen=True):
+    """`kind` names a sentence under `[event]` in the translations."""
+
+    at: datetime
+    kind: str
+    session: str
+    title: str
+    route: str
+    detail: str = ""
+
+
+def events_between(before: Task | None, after: Task | Ended, now: datetime) -> list[Event]:
+    """A task that has never waited has no events."""
+    if isinstance(after, Ended):
+        if before is None or not (before.waits or before.recent_wait):
+            return []
+        if before.hold == "user" and after.outcome == "finished":
+            return []  # It made no further call, so the hold never took effect.
+        return [_event(before, "resumed" if after.outcome == "finished" else after.outcome, now)]
+    before = before or Task(after.session, after.place)
+    events = []
+    was_typed_in = after.typed > (before.typed if after.opening == before.opening else 0)
+    if before.is_parked and was_typed_in and before.hold != "one_shot":
+        events.append(_event(after, "taken_over", now))
+    recent = before.recent_wait
+    if recent and recent != after.recent_wait and recent.since not in (wait.since for wait in after.waits.values()):
+        events.append(_event(after, "resumed", now))
+    known = {kind for wait in (*before.waits.values(), recent) if wait for kind in wait.kinds}
+    for wait in after.waits.values():
+        kind = wait.blocker.kind
+        if kind not in known and kind != "user":
+            title = after.place.title
+            events.append(
+                Event(wait.stopped_at, f"parked_{kind}", after.session, title, wait.route, wait.blocker.reason)
+            )
+    if after.hold and after.hold != before.hold and after.hold != "interrupted":
+        events.append(_event(after, f"held_{after.hold}", now, after.failure))
+    return events
+
+
+def _event(task: Task, kind: str, at: datetime, detail: str = "") -> Event:
+    return Event(at, kind, task.session, task.place.title, task.place.route, detail)

@@ -1,0 +1,107 @@
+"""Why a task waits and until when, in words."""
+
+import shlex
+from datetime import datetime, timedelta
+from typing import assert_never
+
+from ..base.language import Words
+from ..base.money import CENT, Currency, show
+from ..tasks.blockers import Balance, Blocker, Outage, Rate
+from ..tasks.decisions import Checking, Decision, Fail, Go, Held, Hindered, InLine, Manual, NeedsMoney, Trying, Until
+from ..tasks.due import MARGIN
+from ..tasks.task import Task, Wait
+from .status import TaskStatus
+
+# An outage or a throttle that passes within these is not worth a notification.
+BRIEF_OUTAGE = timedelta(minutes=2)
+BRIEF_TRIES = 3
+
+
+def task_status(
+    task: Task,
+    wait: Wait,
+    decision: Decision,
+    account: str | None,
+    currency: Currency | None,
+    words: Words,
+    now: datetime,
+) -> TaskStatus:
+    code = _code(decision)
+    at = decision.at.replace(microsecond=0) if isinstance(decision, Until) else None
+    if at and code == "hours":
+        at -= MARGIN  # The hour is what the user set.
+    missing = decision.missing if isinstance(decision, NeedsMoney) else None
+    amount = show(missing + CENT, currency) if missing and currency else None
+    is_resuming = code == "resuming" and (wait.trial is not None or not task.is_parked)
+    return TaskStatus(
+        session=task.session,
+        title=task.place.title,
+        route=wait.route,
+        kind=wait.blocker.kind,
+        state="held" if task.hold else "resuming" if is_resuming else "waiting",
+        reason=task.failure or _reason(wait.blocker, words),
+        parked_at=wait.stopped_at.replace(microsecond=0),
+        resume_at=at,
+        attempts=wait.tries + wait.probes,
+        wait=code,
+        why=words("wait.top_up_more", amount=amount)
+        if amount
+        else words(f"wait.{code}", at=at and words.clock(at, now), count=wait.tries),
+        folder=task.place.cwd,
+        profile=task.place.profile,
+        account=account,
+        brief=_is_brief(wait, now) and not task.hold,
+        command=f"dsh headless --session-id {shlex.quote(task.session)} continue" if task.hold == "one_shot" else None,
+        paused=not task.is_parked,
+    )
+
+
+def farewell(task: Task, wait: Wait | None, is_refused: bool, words: Words) -> str:
+    """The sentence that ends a turn which may not wait, or which can wait no longer because the app has gone."""
+    cause = _cause(wait.blocker, words) if wait else words("task.guard")
+    if task.place.is_script:
+        return words("agent.stopped_script", cause=cause)
+    return words("agent.refused" if is_refused else "agent.stopped", cause=cause)
+
+
+def script_notice(wait: Wait, words: Words) -> str:
+    return words("agent.script_waits", cause=_cause(wait.blocker, words))
+
+
+def _code(decision: Decision) -> str:
+    """The `wait` of `status --json`. It also names a sentence under `[wait]` in the translations."""
+    match decision:
+        case Go() | Trying() | Fail() | Hindered(by="working"):
+            return "resuming"
+        case Until(event=event):
+            return event
+        case NeedsMoney():
+            return "top_up"
+        case Checking():
+            return "checking"
+        case InLine():
+            return "queued"
+        case Manual():
+            return "manual"
+        case Held(by):
+            return f"held_{by}"
+        case Hindered(by, is_ready):
+            return "ready" if by == "closed" and is_ready else by
+    assert_never(decision)
+
+
+def _reason(blocker: Blocker, words: Words) -> str:
+    if isinstance(blocker, Balance) and blocker.cause != "refusal":
+        return words(f"task.{blocker.cause}")
+    return blocker.reason
+
+
+def _cause(blocker: Blocker, words: Words) -> str:
+    kind, reason = words(f"kind.{blocker.kind}"), _reason(blocker, words)
+    return words("task.cause", kind=kind, reason=reason) if reason else kind
+
+
+def _is_brief(wait: Wait, now: datetime) -> bool:
+    if isinstance(wait.blocker, Outage):
+        return now - wait.since < BRIEF_OUTAGE
+    return isinstance(wait.blocker, Rate) and wait.tries < BRIEF_TRIES

@@ -1,0 +1,167 @@
+/** Before every model call: ask the app, then send the call or turn it back. */
+
+import { performance } from "node:perf_hooks";
+import { isTyped, snapshotMessage } from "./messages.mjs";
+import { shared } from "./shared.mjs";
+
+/** @import { Link } from "./link.mjs" */
+/** @import { Queue } from "./queue.mjs" */
+/** @import { Reports } from "./reports.mjs" */
+/** @import { Routes } from "./routes.mjs" */
+/** @import { Sessions } from "./sessions.mjs" */
+/** @import { Agent, Chunk, Context, Message, Order, Session } from "./types.mjs" */
+
+/** The Harness is promised 50 ms at most; timers run late. */
+const WAIT_MS = 40;
+/** The code of the failure with which a call is turned back. The Harness retries no such code. */
+const TURNED_BACK = "DSH_GAUGE_WAIT";
+
+/** What the app is asked about a session's coming call. @param {Sessions} sessions @param {Session} session */
+export function describeCall(sessions, session) {
+  const { model, turn, step, isStepPrompted, memo } = sessions.notes(session);
+  return { ...sessions.whereabouts(session), model, turn, step, prompted: isStepPrompted, memo };
+}
+
+/**
+ * @param {Context} ctx @param {Link} link @param {Sessions} sessions @param {Routes} routes
+ * @param {Reports} reports @param {Queue} queue
+ */
+export function guardCalls(ctx, link, sessions, routes, reports, queue) {
+  ctx.on("agent/pre-step", beforeStep, { prepend: true });
+
+  ctx.on("llm/stream", (options, next) => {
+    const agent = sessions.agentNamed(options.sessionId ?? "");
+    if (!agent) return next();
+    const notes = sessions.notes(agent.session);
+    if (options.purpose || !notes.expectsCall) return sideCall(agent.session, options, next);
+    Object.assign(notes, { expectsCall: false, route: options.provider, model: options.model });
+    return stepCall(agent.session, next);
+  });
+
+  ctx.on("session/event", (session, { type, data }) => {
+    const notes = type === "user/message" ? sessions.notes(session) : undefined;
+    if (notes?.untold && notes.untold.id === data.id) notes.untold = undefined;
+  });
+
+  ctx.effect(() => {
+    shared.gates += 1;
+    return () => {
+      shared.gates -= 1;
+    };
+  });
+
+  /**
+   * The app is asked while the Harness does its own work. A call that must wait is turned back later, once its
+   * input is in the log: waiting here would lose that input to a Stop.
+   * @param {{agent: Agent, messages: Message[], turn: number, step: number, signal: AbortSignal}} position
+   * @param {() => Promise<{kind: string, messages: Message[]}>} next
+   */
+  async function beforeStep({ agent, messages, turn, step, signal }, next) {
+    const { session } = agent;
+    if (step === 1 && messages.length === 0) return next();
+    if (step === 1 && sessions.attempt(() => queue.givesTurnBack(agent, messages))) return { kind: "reject" };
+    const notes = sessions.notes(session);
+    sessions.attempt(() => beginStep(session, messages, turn, step));
+    const asked = askAboutStep(session);
+    const decision = await next();
+    const order = notes.hasCompacted ? await askAboutStep(session) : await asked;
+    // Adding to an empty list that ends the turn would buy a request. After a tool result it does not end it.
+    const isLast = decision.messages?.length === 0 && (step === 1 || messages.length > 0);
+    if (decision.kind !== "enter" || isLast || signal.aborted) return decision;
+    notes.order = order;
+    notes.untold = order.snapshot ? snapshotMessage(order.snapshot) : undefined;
+    return notes.untold ? { ...decision, messages: [...decision.messages, notes.untold] } : decision;
+  }
+
+  /** @param {Session} session @param {Message[]} messages @param {number} turn @param {number} step */
+  function beginStep(session, messages, turn, step) {
+    const notes = sessions.notes(session);
+    const root = sessions.root(session);
+    const { task } = sessions.notes(root);
+    const isNewTurn = notes.turn !== turn;
+    const isStepPrompted = session === root && messages.some(isTyped);
+    Object.assign(notes, { turn, step, isStepPrompted, sent: undefined, hasCompacted: false });
+    notes.isTurnPrompted ||= isStepPrompted;
+    if (session === root) Object.assign(task, { claimed: messages, isStopped: false });
+    else if (isNewTurn) task.subagents.set(session, { id: session.id, name: sessions.label(session) });
+    if (isNewTurn) reports.post(root);
+  }
+
+  /** @param {Session} session @returns {Promise<Order>} */
+  async function askAboutStep(session) {
+    const notes = sessions.notes(session);
+    // The app knows more about a task that was parked than the plugin does, so it is given time to answer.
+    const isWary = notes.mustAsk || (notes.wasParked && link.ready && !link.stalled);
+    Object.assign(notes, { hasNews: false, wasParked: false });
+    const order = await ask(describeCall(sessions, session));
+    if (order) return order;
+    // With no word from the app a call goes, unless the app has said that it must not.
+    const root = sessions.root(session);
+    const handsOff = sessions.notes(root).memo?.hands_off === true && sessions.notes(root).turn > 0;
+    const mustWait = isWary || (handsOff ? session !== root : sessions.isPaused(root));
+    return { verdict: mustWait ? "check" : "go" };
+  }
+
+  /** @param {object} call @returns {Promise<Order | undefined>} */
+  async function ask(call) {
+    const started = performance.now();
+    if (!routes.isReported) await routes.reportWithin(WAIT_MS - 10);
+    if (link.stalled) return undefined;
+    return link.request("gate", call, Math.max(1, WAIT_MS - (performance.now() - started)));
+  }
+
+  /** @param {Session} session @param {() => AsyncIterable<Chunk>} send */
+  async function* stepCall(session, send) {
+    const notes = sessions.notes(session);
+    let { order } = notes;
+    notes.order = undefined;
+    if (!order) {
+      // The Harness is trying the step again by itself.
+      order = await askAboutStep(session);
+      notes.untold = order.snapshot ? snapshotMessage(order.snapshot) : undefined;
+    }
+    if (order.verdict !== "go" || (notes.untold && order.is_urgent)) {
+      notes.turnedBack = order;
+      yield refusal(order.sentence);
+      return;
+    }
+    // With no word from the app, the user's prompt still renews the steps of a handoff.
+    notes.memo = order.memo ?? (notes.isStepPrompted ? { turn: notes.turn } : notes.memo);
+    Object.assign(notes, { mustAsk: order.is_last === true, untold: undefined });
+    /** @type {NonNullable<typeof notes.sent>} */
+    const sent = { route: notes.route, isTry: order.is_try === true, billed: false };
+    notes.sent = sent;
+    for await (const chunk of send()) {
+      if (chunk.type === "finish") sent.failure = chunk.reason?.failure;
+      else if (!sent.billed && chunk.type !== "usage") {
+        sent.billed = true;
+        if (sent.isTry) link.notify("answering", sessions.whereabouts(session));
+      }
+      yield chunk;
+    }
+  }
+
+  /**
+   * A title or a compaction. The Harness can do without either, so it is refused where a step would pause.
+   * @param {Session} session @param {{provider: string, model: string, purpose?: string}} options
+   * @param {() => AsyncIterable<Chunk>} send
+   */
+  async function* sideCall(session, { provider, model, purpose = "other" }, send) {
+    const notes = sessions.notes(session);
+    const order = await ask({ ...describeCall(sessions, session), route: provider, model, purpose });
+    if (order ? order.verdict !== "go" : notes.waits !== undefined) {
+      yield refusal(order?.sentence);
+      return;
+    }
+    notes.hasCompacted ||= purpose === "compaction";
+    yield* send();
+  }
+}
+
+/** @param {string | undefined} sentence @returns {Chunk} */
+function refusal(sentence) {
+  return {
+    type: "finish",
+    reason: { kind: "error", failure: { code: TURNED_BACK, message: sentence ?? "dsh-gauge" } },
+  };
+}
