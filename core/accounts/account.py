@@ -1,17 +1,26 @@
-"""One account, and how readings and failed polls change it."""
+"""One account, and how calls, readings and failed polls change it."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from decimal import ROUND_UP, Decimal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ..base.errors import Problem
-from ..base.money import ZERO, convert
+from ..base.money import CENT, ZERO, convert
 from ..providers.readings import Funds, Plan, Reading
 from ..settings import BalanceSettings
-from .levels import Level, funds_level, plan_level
-from .meter import Charge, Meter
+from .billing import Billing, Correction
+from .doubt import Doubt
+from .levels import Level, Lines, funds_level, lines_for, plan_level
+from .meter import Meter, MeteredCall
+from .prices import Price
 
 TRUST = timedelta(minutes=10)
+# The warning by time left starts at the first, and ends only above the second, so that it does not flicker.
+WARN_AT, WARN_UNTIL = timedelta(minutes=20), timedelta(minutes=40)
+# A plan's window has refilled when it rises by this many points.
+REFILL_POINTS = 5
 
 
 class AccountRecord(Struct):
@@ -26,36 +35,53 @@ class AccountRecord(Struct):
     moved_at: datetime | None = None
     rose_at: datetime | None = None
     used_at: datetime | None = None
-    # Set when an estimate, and not the reading alone, made it critical. While that stop has sessions or
-    # tasks the stop line stays at `low`: their stopping shrinks the estimate, which must not start them again.
+    # Set when an estimate, and not the reading alone, made it critical. While that stop has sessions or tasks the
+    # reserve stays at `held_reserve`, in CNY: their stopping shrinks the estimate, which must not end the stop.
     stopped_early: bool = False
+    held_reserve: Decimal = ZERO
+    doubt: Doubt = field(default_factory=Doubt)
 
 
 class Account:
-    def __init__(self, record: AccountRecord) -> None:
+    def __init__(self, record: AccountRecord, billing: Billing | None = None) -> None:
         self.record = record
-        self.meter = Meter()
+        self.meter = Meter(billing, record.reading.currency if isinstance(record.reading, Funds) else "CNY")
+        self.is_running_out = False
         self.problem: Problem | None = Problem("not_read")
         self.failing_since = record.read_at
         self.failures = 0
         self.first_failed_at: datetime | None = None
         self.polled_at: datetime | None = None
 
-    def take(self, reading: Reading, now: datetime) -> list[Charge]:
-        """Accept a reading; returns the spend that only its drop revealed."""
-        record, before = self.record, self.record.reading
-        drop = ZERO
-        if isinstance(reading, Funds) and isinstance(before, Funds):
-            drop = convert(before.worth - reading.worth, "CNY", reading.currency)
-            if drop:
-                record.moved_at = now
-            if drop < 0 or (reading.can_pay and not before.can_pay):
-                record.rose_at, record.stopped_early = now, False
-            if reading.currency != before.currency:
-                self.meter = Meter()
+    def take(self, reading: Reading, now: datetime) -> list[Correction]:
+        """Accept a reading. Returns what a newly learned price changes in the costs that were booked."""
+        record, before, meter = self.record, self.record.reading, self.meter
+        corrections, has_moved = [], False
+        if isinstance(reading, Funds):
+            meter.currency = reading.currency
+            corrections = meter.take_reading(reading.worth, now)
+            has_moved = isinstance(before, Funds) and reading.worth != before.worth
+        if has_moved:
+            record.moved_at = now
+        if _has_risen(before, reading):
+            record.rose_at, self.is_running_out = now, False
+            if isinstance(reading, Funds) and reading.total - meter.unseen > self._held_reserve():
+                self.end_early_stop()
+        record.doubt.take_reading(reading, now, has_moved=has_moved, follows_calls=meter.billing.fell_with_our_calls)
         record.reading, record.read_at = reading, now
         self.problem, self.failing_since, self.failures, self.polled_at = None, None, 0, now
-        return self.meter.settle(drop, now)
+        return corrections
+
+    def take_call(self, call: MeteredCall, listed: Price | None) -> Decimal | None:
+        """`listed` is the table's price. Returns the real cost, or None for a call that is counted in tokens."""
+        if call.usage.total:
+            self.record.doubt.take_answer(call.at)
+        return self.meter.take_call(call, listed)
+
+    def take_refusal(self) -> None:
+        """The provider has refused a call for money or quota."""
+        moments = (self.record.used_at, self.record.read_at)
+        self.record.doubt.take_refusal(max(filter(None, moments), default=None))
 
     def fail(self, problem: Problem, now: datetime) -> None:
         """A poll failed. The last reading stays."""
@@ -68,14 +94,24 @@ class Account:
         self.problem, self.polled_at, self.failures = problem, None, 0
         self.failing_since = self.failing_since or now
 
+    @property
+    def is_doubted(self) -> bool:
+        """Whether the reading says that nothing is left, while the provider goes on answering."""
+        return self.record.doubt.holds
+
+    def lines(self, settings: BalanceSettings) -> Lines:
+        """The lines in force for a wallet. Every level and every face takes them from here."""
+        return lines_for(self.meter.currency, max(self.meter.reserve(), self._held_reserve()), settings)
+
     def known_level(self, settings: BalanceSettings) -> Level:
         """The level of the last reading, however old."""
+        if self.is_doubted:
+            return "ok"
         match self.record.reading:
             case Plan() as plan:
                 return plan_level(plan, settings)
             case Funds() as funds:
-                reserve = settings.low[funds.currency] if self.record.stopped_early else self.meter.reserve()
-                return funds_level(funds, self.meter.unseen, reserve, settings)
+                return funds_level(funds, self.meter.unseen, self.lines(settings))
         return "unknown"
 
     def level(self, settings: BalanceSettings, now: datetime) -> Level:
@@ -91,7 +127,11 @@ class Account:
 
     def level_for_step(self, settings: BalanceSettings, now: datetime) -> Level:
         """The level that a session is about to be told. From here on an early stop holds."""
-        self.record.stopped_early = self.is_early(settings)
+        if self.is_early(settings):
+            reserve = convert(max(self.meter.reserve(), self._held_reserve()), self.meter.currency, "CNY")
+            self.record.stopped_early, self.record.held_reserve = True, reserve
+        else:
+            self.end_early_stop()
         return self.level(settings, now)
 
     def is_early(self, settings: BalanceSettings) -> bool:
@@ -100,8 +140,42 @@ class Account:
         return (
             isinstance(funds, Funds)
             and self.known_level(settings) == "critical"
-            and funds_level(funds, ZERO, ZERO, settings) != "critical"
+            and funds_level(funds, ZERO, lines_for(funds.currency, ZERO, settings)) != "critical"
         )
+
+    def end_early_stop(self) -> None:
+        """From here on the stop line is again what the running sessions need."""
+        self.record.stopped_early, self.record.held_reserve = False, ZERO
+
+    def shortfall(self, waiting: Sequence[tuple[Price, int]], settings: BalanceSettings) -> Decimal:
+        """How much money is missing before it is worth starting tasks that stopped for money; 0 if none is.
+
+        Each task is given as its real price and the tokens of its context. All of them must be able to pay for a cold
+        cache and some real steps, and still stand above the stop line that they will then have.
+        """
+        funds = self.record.reading
+        if not (waiting and isinstance(funds, Funds)) or self.is_doubted:
+            return ZERO
+        work, reserve = self.meter.restart_costs(waiting)
+        left = (funds.total if funds.can_pay else min(funds.total, ZERO)) - self.meter.unseen
+        missing = work + lines_for(funds.currency, reserve, settings).stop_at - left
+        return max(CENT, missing.quantize(CENT, ROUND_UP)) if missing > 0 else ZERO
+
+    def usable(self, settings: BalanceSettings) -> Decimal:
+        """What a wallet can still spend before it reaches the stop line."""
+        funds = self.record.reading
+        if not isinstance(funds, Funds):
+            return ZERO
+        return max(ZERO, funds.total - self.meter.unseen - self.lines(settings).stop_at)
+
+    def watch_time_left(self, settings: BalanceSettings, now: datetime) -> None:
+        """Start or end the warning by time left. It stays on between turns, until the pace is forgotten."""
+        per_hour = self.meter.per_hour(now, over_at_least=60)
+        if self.meter.per_step is None or self.is_doubted or not isinstance(self.record.reading, Funds):
+            self.is_running_out = False
+        elif per_hour:
+            limit = WARN_UNTIL if self.is_running_out else WARN_AT
+            self.is_running_out = self.usable(settings) / per_hour * 3600 <= limit.total_seconds()
 
     def rewind(self, now: datetime) -> None:
         """The clock was set back: nothing that has happened may lie in the future."""
@@ -109,5 +183,20 @@ class Account:
             if (moment := getattr(self.record, name)) and moment > now:
                 setattr(self.record, name, now)
         if self.polled_at and self.polled_at > now:
-            self.polled_at, self.meter = None, Meter()
+            self.polled_at = None
+        self.meter.rewind(now)
+        self.record.doubt.rewind(now)
         self.failing_since = self.failing_since and min(self.failing_since, now)
+
+    def _held_reserve(self) -> Decimal:
+        return convert(self.record.held_reserve, "CNY", self.meter.currency) if self.record.stopped_early else ZERO
+
+
+def _has_risen(before: Reading | None, after: Reading) -> bool:
+    """Whether a wallet was topped up, or a plan's tightest window refilled."""
+    if isinstance(before, Funds) and isinstance(after, Funds):
+        return after.worth > before.worth or (after.can_pay and not before.can_pay)
+    if isinstance(before, Plan) and isinstance(after, Plan):
+        was, left = before.tightest.percent_left, after.tightest.percent_left
+        return was <= 0 < left or left - was >= REFILL_POINTS
+    return False

@@ -1,15 +1,19 @@
 """Estimates for one account: spend that its reading does not show yet, the pace, and the cost of stopping."""
 
 from collections import deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
-from ..base.money import ZERO
+from msgspec import Struct
+
+from ..base.money import ZERO, Currency, convert
+from .billing import Billing, Correction, PricedCall
 from .prices import Price, Usage
 
-# A provider's reading is taken to show any spend older than this.
+# How long after a refusal a falling reading may still be catching up.
 READING_LAG = timedelta(seconds=150)
 PACE_WINDOW = timedelta(minutes=10)
 # A session that has not been heard from for this long is not counted as running.
@@ -18,45 +22,74 @@ SILENCE = timedelta(minutes=30)
 HANDOFF_STEPS = 4
 # A handoff reads and rewrites GOAL.md, and adds this many tokens over all its steps.
 HANDOFF_INPUT, HANDOFF_OUTPUT = 4000, 2500
+# The tokens that a step of real work adds, unless the account's steps have been seen to write more.
+STEP_INPUT, STEP_OUTPUT = 4000, 1500
+# A task is started again only if the money pays for this many steps of real work.
+WORTHWHILE_STEPS = 5
+# After this many cache misses in a row, a session's next steps are expected to miss too.
+RUN_OF_MISSES = 2
 
 
-class Charge(NamedTuple):
-    """An estimated cost, to be booked to a root session."""
+class MeteredCall(Struct, frozen=True):
+    """One answered model call. `root` is the session of its task, and `title` is that task's.
+
+    A title or a compaction is not a step. `at` is when the call ended, however late it is reported.
+    """
 
     session: str
-    amount: Decimal
-    steps: int
-
-
-class _Entry(NamedTuple):
+    root: str
+    title: str
+    route: str
+    model: str
+    usage: Usage
+    is_step: bool
     at: datetime
-    amount: Decimal
-    steps: int = 0
 
 
-class _Unpriced(NamedTuple):
-    at: datetime
-    session: str
-    tokens: int
+class _StopCost(NamedTuple):
+    """What a session still spends once it must stop, and what one cache miss would add to that."""
+
+    expected: Decimal
+    cache_miss: Decimal
 
 
 @dataclass
 class _Running:
     seen_at: datetime
-    handoff: Decimal | None = None
-    cache_miss: Decimal = ZERO
+    stop_cost: _StopCost | None = None
+    context: int = 0
+    misses_in_a_row: int = 0
+
+
+class _Spent(NamedTuple):
+    at: datetime
+    amount: Decimal
+    steps: int
 
 
 class Meter:
-    """All amounts are in the account's primary currency. Every call costs the same however long it has run."""
+    """Amounts go in and come out in `currency`. Inside they are in CNY at the table's prices, so that neither a new
+    currency nor a newly learned price makes them stale. A call costs the same however long the meter has run.
+    """
 
-    def __init__(self) -> None:
-        self.unseen = ZERO
-        self._unseen: deque[_Entry] = deque(maxlen=5000)
-        self._unpriced: deque[_Unpriced] = deque(maxlen=5000)
-        self._recent: deque[_Entry] = deque()
+    def __init__(self, billing: Billing | None = None, currency: Currency = "CNY") -> None:
+        self.billing = billing or Billing()
+        self.currency = currency
+        self._recent: deque[_Spent] = deque()
         self._recent_amount, self._recent_steps = ZERO, 0
         self._running: dict[str, _Running] = {}
+        self._usual_output = 0
+        self._unpriced_at: datetime | None = None
+
+    @property
+    def factor(self) -> Decimal:
+        """The account's real price, as a factor on the table's."""
+        return self.billing.record.factor
+
+    @property
+    def unseen(self) -> Decimal:
+        """Spend that the reading does not show yet."""
+        return convert(self.billing.unseen, "CNY", self.currency)
 
     @property
     def any_running(self) -> bool:
@@ -71,35 +104,33 @@ class Meter:
     def finish(self, session: str) -> None:
         self._running.pop(session, None)
 
-    def reply(self, session: str, root: str, usage: Usage, price: Price | None, now: datetime) -> Charge:
-        cost = price.of(usage) if price else ZERO
-        self._count(_Entry(now, cost, 1))
-        self.step(session, now)
-        if price is None:
-            self._unpriced.append(_Unpriced(now, root, max(1, usage.total)))
-            return Charge(root, ZERO, 1)
-        if len(self._unseen) == self._unseen.maxlen:
-            self.unseen -= self._unseen.popleft().amount
-        self._unseen.append(_Entry(now, cost))
-        self.unseen += cost
-        # One step more than the handoff: the one that is under way when the level turns.
-        handoff = Usage(usage.total * (HANDOFF_STEPS + 1), HANDOFF_INPUT, HANDOFF_OUTPUT)
-        self._running[session] = _Running(now, price.of(handoff), price.of(Usage(miss=usage.total)))
-        return Charge(root, cost, 1)
+    def take_call(self, call: MeteredCall, listed: Price | None) -> Decimal | None:
+        """`listed` is the table's price. Returns the real cost, or None for a call with no price."""
+        cost = convert(listed.of(call.usage), self.currency, "CNY") if listed else ZERO
+        self._count(_Spent(call.at, cost, int(call.is_step)))
+        if root := self._running.get(call.root):  # A root is silent while its subagents work.
+            root.seen_at = max(root.seen_at, call.at)
+        if listed is None:
+            if call.is_step:
+                self._unpriced_at = call.at
+                self.billing.take_unpriced_call(call.at.timestamp())
+            return None
+        if cost:
+            self.billing.take_call(PricedCall(call.at.timestamp(), cost, call.root, self.currency))
+        if call.is_step and call.usage.total:
+            self._take_step(call, listed)
+        return listed.of(call.usage) * self.factor
 
-    def settle(self, drop: Decimal, now: datetime) -> list[Charge]:
-        """Take in a reading that fell by `drop`. What priced replies do not explain goes to unpriced ones."""
-        while self._unseen and drop > 0:
-            oldest = self._unseen.popleft()
-            if oldest.amount > drop:
-                self._unseen.appendleft(_Entry(oldest.at, oldest.amount - drop))
-            drop -= oldest.amount
-        charges = self._share(drop, now) if drop > 0 and self._unpriced else []
-        for entries in (self._unseen, self._unpriced):
-            while entries and now - entries[0].at > READING_LAG:
-                entries.popleft()
-        self.unseen = sum((entry.amount for entry in self._unseen), ZERO)
-        return charges
+    def take_reading(self, worth: Decimal, now: datetime) -> list[Correction]:
+        """`worth` is in CNY. Returns what a newly learned price changes in the costs that were booked."""
+        billing = self.billing
+        before, unseen = billing.record.worth, billing.unseen
+        corrections = billing.take_reading(worth, now.timestamp(), resting=not self._running)
+        # For a model with no price, the falls that no priced call explains are the only sign of the pace.
+        is_unpriced = self._unpriced_at and now - self._unpriced_at < PACE_WINDOW
+        if is_unpriced and before is not None and before - worth > unseen:
+            self._count(_Spent(now, (before - worth - unseen) / self.factor, 0))
+        return corrections
 
     def expire(self, now: datetime) -> None:
         while self._recent and now - self._recent[0].at > PACE_WINDOW:
@@ -108,39 +139,83 @@ class Meter:
             self._recent_steps -= oldest.steps
         self._running = {name: run for name, run in self._running.items() if now - run.seen_at <= SILENCE}
 
-    def reserve(self) -> Decimal:
-        """What the handoffs of all running sessions would cost, with room for one cache miss among them."""
-        unpriced = (self.per_step or ZERO) * (HANDOFF_STEPS + 1)
-        runs = self._running.values()
-        handoffs = sum((unpriced if run.handoff is None else run.handoff for run in runs), ZERO)
-        return handoffs + max((run.cache_miss for run in runs), default=ZERO)
+    def rewind(self, now: datetime) -> None:
+        """The clock was set back: nothing that has happened may lie in the future."""
+        self.billing.rewind(now.timestamp())
+        if self._recent and self._recent[-1].at > now:
+            self._recent.clear()
+            self._recent_amount, self._recent_steps, self._unpriced_at = ZERO, 0, None
+        for run in self._running.values():
+            run.seen_at = min(run.seen_at, now)
+
+    def reserve(self, joining: Iterable[tuple[Price, int]] = ()) -> Decimal:
+        """What it would cost to stop all running sessions, with room for one cache miss among them.
+
+        `joining` adds tasks that are about to start, each as its real price and the size that its context will have.
+        """
+        unpriced = _StopCost((self.per_step or ZERO) * (HANDOFF_STEPS + 1) if self._unpriced_at else ZERO, ZERO)
+        costs = [
+            _StopCost(*map(self._real, run.stop_cost)) if run.stop_cost else unpriced for run in self._running.values()
+        ]
+        costs += [self._stop_cost(price, context) for price, context in joining]
+        return sum((cost.expected for cost in costs), ZERO) + max((cost.cache_miss for cost in costs), default=ZERO)
+
+    def restart_costs(self, waiting: Sequence[tuple[Price, int]]) -> tuple[Decimal, Decimal]:
+        """What tasks with a cold cache pay for a worthwhile stretch of work, and the reserve after it."""
+        output = max(STEP_OUTPUT, self._usual_output)
+        growth = (WORTHWHILE_STEPS + 1) * (STEP_INPUT + output)
+        work = ZERO
+        for price, context in waiting:
+            work += price.of(Usage(0, context + STEP_INPUT, output))
+            work += price.of(Usage(context + growth, STEP_INPUT, output)) * WORTHWHILE_STEPS
+        return work, self.reserve((price, context + growth) for price, context in waiting)
 
     @property
     def per_step(self) -> Decimal | None:
         if self._recent_steps and self._recent_amount > Decimal("1e-12"):
-            return self._recent_amount / self._recent_steps
+            return self._real(self._recent_amount) / self._recent_steps
         return None
 
-    def per_hour(self, now: datetime) -> Decimal | None:
-        """None until a running session has shown a pace."""
+    def per_hour(self, now: datetime, *, over_at_least: float = 5) -> Decimal | None:
+        """None until a running session has shown a pace. A burst is spread over at least so many seconds."""
         if not self._running or self._recent_steps < 2 or self.per_step is None:
             return None
-        seconds = max(5.0, (now - self._recent[0].at).total_seconds())
-        # n replies mark n - 1 gaps.
+        seconds = max(over_at_least, (now - self._recent[0].at).total_seconds())
+        # There is one gap less than there are steps.
         return self.per_step * (self._recent_steps - 1) * 3600 / Decimal(seconds)
 
-    def _count(self, entry: _Entry) -> None:
-        self._recent_amount += entry.amount
-        self._recent_steps += entry.steps
-        if self._recent and entry.at - self._recent[-1].at < timedelta(seconds=1):
-            last = self._recent.pop()
-            entry = _Entry(last.at, last.amount + entry.amount, last.steps + entry.steps)
-        self._recent.append(entry)
+    def _real(self, listed: Decimal) -> Decimal:
+        return convert(listed * self.factor, "CNY", self.currency)
 
-    def _share(self, amount: Decimal, now: datetime) -> list[Charge]:
-        tokens: dict[str, int] = {}
-        for reply in self._unpriced:
-            tokens[reply.session] = tokens.get(reply.session, 0) + reply.tokens
-        self._count(_Entry(now, amount))
-        total = sum(tokens.values())
-        return [Charge(session, amount * count / total, 0) for session, count in tokens.items()]
+    def _take_step(self, call: MeteredCall, listed: Price) -> None:
+        usage = call.usage
+        self._usual_output = (3 * self._usual_output + usage.output) // 4 if self._usual_output else usage.output
+        run = self._running.get(call.session)
+        if run is None:  # The call was reported after its turn had ended.
+            return
+        # A turn's first step often finds the cache cold, which says nothing about the next.
+        has_missed = usage.hit * 2 < run.context
+        run.misses_in_a_row = run.misses_in_a_row + 1 if has_missed else 0
+        run.context, run.seen_at = usage.total, max(run.seen_at, call.at)
+        if run.misses_in_a_row >= RUN_OF_MISSES:
+            listed = Price(listed.miss, listed.miss, listed.output)
+        cost = self._stop_cost(listed, usage.total, hands_off=call.session == call.root)
+        run.stop_cost = _StopCost(*(convert(amount, self.currency, "CNY") for amount in cost))
+
+    def _stop_cost(self, price: Price, context: int, *, hands_off: bool = True) -> _StopCost:
+        """The step that is under way when the level turns, and then the handoff. A subagent only pauses."""
+        expected = price.of(Usage(context, STEP_INPUT, max(STEP_OUTPUT, self._usual_output)))
+        if hands_off:
+            expected += price.of(Usage(context * HANDOFF_STEPS, HANDOFF_INPUT, HANDOFF_OUTPUT))
+        return _StopCost(expected, max(ZERO, price.of(Usage(miss=context)) - price.of(Usage(hit=context))))
+
+    def _count(self, spent: _Spent) -> None:
+        """Add to the pace. What is reported too late for it is left out."""
+        if self._recent and self._recent[-1].at - spent.at > PACE_WINDOW:
+            return
+        self._recent_amount += spent.amount
+        self._recent_steps += spent.steps
+        if self._recent and spent.at - self._recent[-1].at < timedelta(seconds=1):
+            last = self._recent.pop()
+            spent = _Spent(last.at, last.amount + spent.amount, last.steps + spent.steps)
+        self._recent.append(spent)

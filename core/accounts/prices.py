@@ -1,10 +1,10 @@
-"""What tokens cost, from the dated table in `assets/` and the user's own `prices.toml`."""
+"""What tokens cost, from the user's own `prices.toml`, the dated table in `assets/`, and the public table."""
 
-from datetime import date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -12,8 +12,9 @@ from msgspec import Meta, Struct
 from ..base.errors import GaugeError
 from ..base.files import read_text
 from ..base.home import ASSETS
-from ..base.money import MAX_AMOUNT, Currency, convert
+from ..base.money import MAX_AMOUNT, ZERO, Currency, convert
 from ..settings.file import parse_toml
+from .public_prices import SECTIONS, PublicPrice, PublicPrices, bare_name
 
 Tokens = Annotated[int, Meta(ge=0, le=10**10)]
 MILLION = 1_000_000
@@ -45,6 +46,21 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
     def of(self, usage: Usage) -> Decimal:
         return (self.hit * usage.hit + self.miss * usage.miss + self.output * usage.output) / MILLION
 
+    def times(self, factor: Decimal) -> "Price":
+        return Price(*(min(rate * factor, MAX_AMOUNT - 1) for rate in (self.hit, self.miss, self.output)))
+
+
+class Listing(NamedTuple):
+    """A model's price outside the peak, and where it comes from."""
+
+    rates: dict[Currency, Price]
+    source: str
+    dated: date | None
+
+    def price_in(self, currency: Currency) -> Price:
+        given = currency if currency in self.rates else next(iter(self.rates))
+        return self.rates[given].times(convert(Decimal(1), given, currency))
+
 
 class _Peak(Struct, frozen=True, forbid_unknown_fields=True):
     factor: Annotated[float, Meta(gt=0, le=100)] = 1
@@ -60,37 +76,79 @@ class _Peak(Struct, frozen=True, forbid_unknown_fields=True):
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
     dated: date | None = None
+    source: str = ""
     peak: _Peak = _Peak()
     models: dict[str, Annotated[dict[Currency, Price], Meta(min_length=1)]] = {}
 
 
 class Prices:
-    def __init__(self, override: Path | None = None) -> None:
-        """The user's models come before the built-in ones, and their peak keys replace the built-in ones."""
-        self._tables = _load(ASSETS / "prices.toml", {})
-        if override:
-            self._tables |= _load(override, self._tables)
+    def __init__(self, override: Path | None = None, fetched: Path | None = None) -> None:
+        """The user's models come before the built-in ones, and their peak keys replace the built-in ones.
+
+        `fetched` is where `prices refresh` puts the public table. That table is read only once a model needs it.
+        """
+        self.public = PublicPrices(fetched)
+        self._peaks: dict[str, _Peak] = {}
+        self._own: dict[str, dict[str, Listing]] = {}
+        for path in filter(None, (ASSETS / "prices.toml", override)):
+            self._load(path)
 
     def of(self, provider: str, model: str, currency: Currency, now: datetime) -> Price | None:
-        table = self._tables.get(provider, _Table())
-        rates = next((rates for name, rates in table.models.items() if fnmatchcase(model, name)), None)
-        if rates is None:
+        listing, peak = self.listing(provider, model), self._peaks.get(provider)
+        if listing is None:
             return None
-        source = currency if currency in rates else next(iter(rates))
-        scale = convert(Decimal(str(table.peak.factor)) if table.peak.covers(now) else Decimal(1), source, currency)
-        price = rates[source]
-        return Price(price.hit * scale, price.miss * scale, price.output * scale)
+        price = listing.price_in(currency)
+        return price.times(Decimal(str(peak.factor))) if peak and peak.covers(now) else price
+
+    def listing(self, provider: str, model: str) -> Listing | None:
+        """The provider's own price of a model. Where it has none, as with relays, the price at the model's maker."""
+        if own := self._own_listing(provider, model):
+            return own
+        if model.endswith(":free"):
+            return Listing({"USD": Price(ZERO, ZERO, ZERO)}, provider, None)
+        return (
+            _from_public(self.public.at_provider(provider, model))
+            or self._own_listing("deepseek", bare_name(model))
+            or _from_public(self.public.at_maker(model))
+        )
+
+    def sells_tokens(self, provider: str) -> bool:
+        """Whether the provider is known to charge a wallet by the token, even before its account has been read."""
+        return provider in SECTIONS or bool(self._own.get(provider))
+
+    def own_listings(self) -> dict[str, dict[str, Listing]]:
+        """The user's prices and the built-in ones, by provider and model."""
+        return self._own
+
+    def peak_ends(self, provider: str, now: datetime) -> datetime | None:
+        """When the provider's peak prices end, or None if they are not in force."""
+        peak = self._peaks.get(provider)
+        if not (peak and peak.factor > 1 and peak.covers(now)):
+            return None
+        # Peaks are whole hours, and none is in force at the weekend.
+        end = now.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+        while peak.covers(end):
+            end += timedelta(hours=1)
+        return end
+
+    def _own_listing(self, provider: str, model: str) -> Listing | None:
+        return next((found for name, found in self._own.get(provider, {}).items() if fnmatchcase(model, name)), None)
+
+    def _load(self, path: Path) -> None:
+        document: dict[str, Any] = parse_toml(read_text(path), path)
+        try:
+            tables = msgspec.convert(document, dict[str, _Table])
+        except msgspec.ValidationError as error:
+            raise GaugeError("file_value", path=path, cause=error) from None
+        for name, table in tables.items():
+            peak = {key: getattr(table.peak, key) for key in document[name].get("peak", {})}
+            self._peaks[name] = msgspec.structs.replace(self._peaks.get(name, _Peak()), **peak)
+            source = table.source or str(path)
+            own = {model: Listing(rates, source, table.dated) for model, rates in table.models.items()}
+            self._own[name] = own | {model: old for model, old in self._own.get(name, {}).items() if model not in own}
 
 
-def _load(path: Path, base: dict[str, _Table]) -> dict[str, _Table]:
-    document: dict[str, Any] = parse_toml(read_text(path), path)
-    try:
-        tables = msgspec.convert(document, dict[str, _Table])
-    except msgspec.ValidationError as error:
-        raise GaugeError("file_value", path=path, cause=error) from None
-    for name in tables.keys() & base.keys():
-        own, known = tables[name], base[name]
-        peak = {key: getattr(own.peak, key) for key in document[name].get("peak", {})}
-        models = own.models | {model: rates for model, rates in known.models.items() if model not in own.models}
-        tables[name] = _Table(own.dated or known.dated, msgspec.structs.replace(known.peak, **peak), models)
-    return tables
+def _from_public(found: PublicPrice | None) -> Listing | None:
+    if found is None:
+        return None
+    return Listing({"USD": Price(*(Decimal(str(rate)) for rate in found.rates))}, found.source, found.dated)

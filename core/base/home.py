@@ -16,6 +16,7 @@ class Home:
         self.folder = harness / "gauge"
         self.config = self.folder / "config.toml"
         self.prices = self.folder / "prices.toml"
+        self.public_prices = self.folder / "public_prices.json"
         self.database = self.folder / "state.db"
         self.log = self.folder / "gauge.log"
         self.outbox = self.folder / "outbox"

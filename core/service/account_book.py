@@ -1,33 +1,37 @@
 """All accounts, the routes that they pay for, and what they have spent."""
 
-from collections.abc import Iterable, Mapping
-from datetime import date, datetime
+from collections.abc import Mapping
+from datetime import datetime
 from decimal import Decimal
 
 from ..accounts.account import Account, AccountRecord
-from ..accounts.meter import Charge
+from ..accounts.meter import MeteredCall
 from ..accounts.prices import Price, Usage
-from ..base.money import ZERO, Currency, show
+from ..base.money import ZERO, Currency, convert, show
 from ..providers import PROVIDERS
 from ..providers.readings import Funds, Reading
 from ..storage import history
+from ..storage.billing import load_billing, save_billing
 from ..storage.history import Entry, Spend, SpendKey
 from ..storage.store import RouteKey, Store
+from .spend_totals import SpendTotals
 from .user_files import UserFiles
 
 
 class AccountBook:
-    """Spend is gathered in memory and written with the next reading, so a step never waits for the disk."""
+    """Spend is gathered in memory until `write_spend` or the next reading, so a call never waits for the disk."""
 
     def __init__(self, store: Store, files: UserFiles) -> None:
-        self.by_id = {r.id: Account(r) for r in store.accounts() if r.provider in PROVIDERS}
+        records = [record for record in store.accounts() if record.provider in PROVIDERS]
+        self.by_id = {record.id: Account(record, load_billing(store.db, record.id)) for record in records}
         self.routes = {key: name for key, name in store.routes().items() if name in self.by_id}
         # The accounts that can be read now by any source, and those that have a key in the keyring.
         self.readable: set[str] = set()
         self.in_keyring = (store.meta("keyring") or "").split()
         self._store, self._files = store, files
-        self._unwritten: dict[SpendKey, Spend] = {}
-        self._today: tuple[date, dict[tuple[str, Currency], Decimal]] | None = None
+        self._spend = SpendTotals(store)
+        # The accounts whose billing has changed since it was written.
+        self._unwritten: set[Account] = set()
 
     def ensure(self, name: str, provider: str, origin: str, top_up_url: str | None) -> Account:
         """The account with this id. It starts afresh if it turns out to be another provider's."""
@@ -43,11 +47,12 @@ class AccountBook:
     def end_early_stops(self) -> None:
         """The user has changed a threshold, so each account is judged afresh."""
         for account in self.by_id.values():
-            account.record.stopped_early = False
+            account.end_early_stop()
 
     def price(self, account: Account, model: str, now: datetime) -> Price | None:
-        """What the model's tokens cost on this account, in the account's currency."""
-        return self._files.prices.of(account.record.provider, model, _currency(account), now)
+        """What the model's tokens really cost on this account, in its currency. None if they are only counted."""
+        listed = self._listed_price(account, model, now)
+        return listed and listed.times(account.meter.factor)
 
     def map_routes(self, profile: str, routes: Mapping[str, str]) -> None:
         """Remember a profile's routes, so its tasks and accounts are known while its Harness is closed."""
@@ -59,7 +64,11 @@ class AccountBook:
 
     def take_reading(self, account: Account, reading: Reading, now: datetime) -> None:
         record, before = account.record, account.record.reading
-        self._book(account, account.take(reading, now), "", now)
+        for call, amount in account.take(reading, now):
+            key = SpendKey(datetime.fromtimestamp(call.at).astimezone().date(), record.id, call.currency, call.root)
+            self._spend.add(key, Spend("", convert(amount, "CNY", call.currency), 0))
+        account.watch_time_left(self._files.settings.balance, now)
+        self._unwritten.add(account)
         with self._store.writing() as db:
             if _point(reading) != (before and _point(before)):
                 history.add_reading(db, record.id, now, *_point(reading))
@@ -69,44 +78,72 @@ class AccountBook:
                 )
         self.save(account)
 
+    def take_call(self, account: Account | None, call: MeteredCall) -> Decimal | None:
+        """Book a call to its task. Returns its cost in the account's currency, or None if it is counted in tokens."""
+        day, steps = call.at.astimezone().date(), int(call.is_step)
+        cost = self._meter(account, call) if account else None
+        if account and cost is not None:
+            key = SpendKey(day, account.record.id, account.meter.currency, call.root)
+            self._spend.add(key, Spend(call.title, cost, steps))
+        else:
+            key = SpendKey(day, account.record.id if account else "", None, call.root)
+            self._spend.add(key, Spend(call.title, ZERO, steps, call.usage.total))
+        return cost
+
     def take_reply(
         self, account: Account, session: str, root: str, title: str, model: str, usage: Usage, now: datetime
     ) -> None:
-        funds = account.record.reading
-        if isinstance(funds, Funds) or (funds is None and account.record.provider == "deepseek"):
-            price = self.price(account, model, now)
-            self._book(account, [account.meter.reply(session, root, usage, price, now)], title, now)
+        self.take_call(account, MeteredCall(session, root, title, "", model, usage, True, now))
+
+    def take_refusal(self, account: Account) -> None:
+        """The provider has refused a call for money or quota, so an empty reading is right after all."""
+        account.take_refusal()
 
     def spent_today(self, account: Account, now: datetime) -> Decimal:
-        return self._totals(now.astimezone().date()).get((account.record.id, _currency(account)), ZERO)
+        """In the account's present currency, whichever it was spent in."""
+        return self._spend.on_day(now.astimezone().date(), account.meter.currency, account.record.id)
+
+    def spent_today_in(self, currency: Currency, now: datetime) -> Decimal:
+        """Over all wallets."""
+        return self._spend.on_day(now.astimezone().date(), currency)
+
+    def spent_by(self, root_session: str, currency: Currency) -> Decimal:
+        """What a task and its subagents have spent, over all time and all wallets."""
+        return self._spend.by_task(root_session, currency)
 
     def save(self, account: Account) -> None:
         self._store.save_account(account.record)
         self.write_spend()
 
     def write_spend(self) -> None:
-        if self._unwritten:
-            with self._store.writing() as db:
-                history.add_spend(db, self._unwritten)
-            self._unwritten = {}
+        """Store what has been booked. With nothing new it does nothing, so it can be called at every heartbeat."""
+        if not (self._spend.unwritten or self._unwritten):
+            return
+        # One transaction holds both, so a correction is never stored without the price that caused it.
+        with self._store.writing() as db:
+            history.add_spend(db, self._spend.unwritten)
+            for account in self._unwritten:
+                if self.by_id.get(account.record.id) is account:
+                    save_billing(db, account.record.id, account.meter.billing)
+        for account in self._unwritten:
+            account.meter.billing.unsaved_from = None
+        self._spend.unwritten.clear()
+        self._unwritten.clear()
 
-    def _totals(self, day: date) -> dict[tuple[str, Currency], Decimal]:
-        if self._today is None or self._today[0] != day:
-            self._today = day, history.spent_on(self._store.db, day)
-        return self._today[1]
+    def _meter(self, account: Account, call: MeteredCall) -> Decimal | None:
+        listed = self._listed_price(account, call.model, call.at)
+        if listed and (listing := self._files.prices.listing(account.record.provider, call.model)):
+            usual = listing.price_in("CNY")
+            account.meter.billing.take_list_price(call.model, usual.hit + usual.miss + usual.output)
+        cost = account.take_call(call, listed)
+        account.watch_time_left(self._files.settings.balance, call.at)
+        self._unwritten.add(account)
+        return cost
 
-    def _book(self, account: Account, charges: Iterable[Charge], title: str, now: datetime) -> None:
-        day, wallet = now.astimezone().date(), (account.record.id, _currency(account))
-        totals = self._totals(day)
-        for session, amount, steps in charges:
-            totals[wallet] = totals.get(wallet, ZERO) + amount
-            key = SpendKey(day, *wallet, session)
-            before = self._unwritten.get(key, Spend("", ZERO, 0))
-            self._unwritten[key] = Spend(title or before.title, before.amount + amount, before.steps + steps)
-
-
-def _currency(account: Account) -> Currency:
-    return account.record.reading.currency if isinstance(account.record.reading, Funds) else "CNY"
+    def _listed_price(self, account: Account, model: str, now: datetime) -> Price | None:
+        prices, record = self._files.prices, account.record
+        is_wallet = isinstance(record.reading, Funds) if record.reading else prices.sells_tokens(record.provider)
+        return prices.of(record.provider, model, account.meter.currency, now) if is_wallet else None
 
 
 def _point(reading: Reading) -> tuple[str, float]:

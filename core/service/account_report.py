@@ -7,7 +7,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from ..accounts.account import Account
-from ..accounts.levels import SEVERITY, stop_line
+from ..accounts.levels import SEVERITY
 from ..base.money import ZERO, tidy
 from ..providers import PROVIDERS
 from ..providers.readings import Funds, Plan
@@ -37,8 +37,10 @@ def account_status(state: State, account: Account, now: datetime, routes: tuple[
         problem=state.words.problem(problem) if problem else None,
         stopped_early=account.is_early(settings),
         fill=_fill(account, settings),
-        estimate=_estimate(state, account, funds, now) if funds else None,
+        estimate=_estimate(state, account, now) if funds else None,
         top_up_url=record.top_up_url,
+        running_out=account.is_running_out,
+        doubted=account.is_doubted,
     )
 
 
@@ -72,17 +74,22 @@ def _fill(account: Account, settings: BalanceSettings) -> float:
         case Plan() as plan:
             return round(plan.tightest.percent_left / 100, 2)
         case Funds(currency=currency, total=total) if total > 0:
-            ratio = float(total / (settings.low[currency] or Settings().balance.low[currency]))
+            ratio = float(total / (account.lines(settings).low_at or Settings().balance.low[currency]))
             return round(ratio / 3 if ratio <= 1 else min(1, (1 + 2 * math.log(ratio, 50)) / 3), 2)
     return 0
 
 
-def _estimate(state: State, account: Account, funds: Funds, now: datetime) -> Estimate:
-    meter = account.meter
-    line = stop_line(funds.currency, meter.reserve(), state.settings.balance)
-    estimate = Estimate(tidy(state.accounts.spent_today(account, now), 4), tidy(meter.unseen, 4), tidy(line, 4))
-    per_hour, per_step = meter.per_hour(now), meter.per_step
-    usable = max(ZERO, funds.total - meter.unseen - line)
+def _estimate(state: State, account: Account, now: datetime) -> Estimate:
+    meter, lines = account.meter, account.lines(state.settings.balance)
+    estimate = Estimate(
+        spent_today=tidy(state.accounts.spent_today(account, now), 4),
+        unseen=tidy(ZERO if account.is_doubted else meter.unseen, 4),
+        stop_at=tidy(lines.stop_at, 4),
+        low_at=tidy(lines.low_at, 4),
+        raised=lines.is_raised,
+        price_factor=meter.factor,
+    )
+    per_hour, per_step, usable = meter.per_hour(now), meter.per_step, account.usable(state.settings.balance)
     if not (per_hour and per_step and usable) or account.problem or account.record.stopped_early:
         return estimate
     seconds, steps = (int(min(count, Decimal(10**9))) for count in (usable / per_hour * 3600, usable / per_step))

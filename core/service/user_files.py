@@ -16,7 +16,7 @@ class UserFiles:
 
     def __init__(self, home: Home, store: Store, problems: Problems) -> None:
         self.settings = msgspec.json.decode(store.meta("settings") or "{}", type=Settings)
-        self.prices = Prices()
+        self.prices = Prices(fetched=home.public_prices)
         self.setup = load_setup(home)
         self.is_first_start = not self.setup.welcomed
         self._home, self._problems = home, problems
@@ -25,7 +25,7 @@ class UserFiles:
         with self._problems.reporting("config"):
             self.settings = load_settings(self._home.config)
         with self._problems.reporting("prices"):
-            self.prices = Prices(self._home.prices)
+            self.prices = Prices(self._home.prices, self._home.public_prices)
 
     def load_setup(self) -> None:
         self.setup = load_setup(self._home)

@@ -19,7 +19,15 @@ CHART_POINTS = 600
 NANO = 10**9
 
 # What format 2 of `state.db` changes in these tables.
-UPGRADE_TO_2 = ""
+UPGRADE_TO_2 = """
+    ALTER TABLE spend ADD COLUMN tokens INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX spend_by_session ON spend (session);
+    CREATE TABLE billing (account TEXT PRIMARY KEY, body TEXT NOT NULL);
+    CREATE TABLE recent_calls (
+        account TEXT NOT NULL, at REAL NOT NULL, listed TEXT NOT NULL, root TEXT NOT NULL, currency TEXT NOT NULL
+    );
+    CREATE INDEX recent_calls_by_time ON recent_calls (account, at);
+"""
 
 
 class Entry(Struct, frozen=True):
@@ -49,12 +57,27 @@ class TaskSpend(Struct, frozen=True):
     steps: int
 
 
+class DayTokens(Struct, frozen=True):
+    day: date
+    tokens: int
+    steps: int
+
+
+class TaskTokens(Struct, frozen=True):
+    session: str
+    title: str
+    tokens: int
+    steps: int
+
+
 class History(Struct, frozen=True):
-    """Newest, or dearest, first. All spend is an estimate."""
+    """Newest, or dearest, first. All spend is an estimate. A call is counted in money or in tokens, never in both."""
 
     events: tuple[Entry, ...]
     spend_by_day: tuple[DaySpend, ...]
     spend_by_task: tuple[TaskSpend, ...]
+    tokens_by_day: tuple[DayTokens, ...] = ()
+    tokens_by_task: tuple[TaskTokens, ...] = ()
 
 
 class Series(NamedTuple):
@@ -72,9 +95,11 @@ class Mark(NamedTuple):
 
 
 class SpendKey(NamedTuple):
+    """`currency` is None for calls that are counted in tokens. `account` is empty for a route that has none."""
+
     day: date
     account: str
-    currency: Currency
+    currency: Currency | None
     session: str
 
 
@@ -82,6 +107,7 @@ class Spend(NamedTuple):
     title: str
     amount: Decimal
     steps: int
+    tokens: int = 0
 
 
 def add_entries(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
@@ -96,19 +122,32 @@ def add_reading(db: sqlite3.Connection, account: str, at: datetime, unit: str, v
 
 
 def add_spend(db: sqlite3.Connection, spend: Mapping[SpendKey, Spend]) -> None:
+    """An amount may be negative, to correct one that was added before."""
     db.executemany(
-        "INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET nanos = nanos + excluded.nanos,"
-        " steps = steps + excluded.steps, title = coalesce(nullif(excluded.title, ''), title)",
+        "INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET nanos = nanos + excluded.nanos,"
+        " steps = steps + excluded.steps, tokens = tokens + excluded.tokens,"
+        " title = coalesce(nullif(excluded.title, ''), title)",
         [
-            (key.day.isoformat(), *key[1:], row.title[:80], min(round(row.amount * NANO), 10**15), row.steps)
-            for key, row in spend.items()
+            (str(day), account, currency or "", session, title[:80], _nanos(amount), steps, tokens)
+            for (day, account, currency, session), (title, amount, steps, tokens) in spend.items()
         ],
     )
 
 
 def spent_on(db: sqlite3.Connection, day: date) -> dict[tuple[str, Currency], Decimal]:
-    rows = db.execute("SELECT account, currency, sum(nanos) FROM spend WHERE day = ? GROUP BY 1, 2", (str(day),))
+    """A day's spend, by account and currency."""
+    rows = db.execute(
+        "SELECT account, currency, sum(nanos) FROM spend WHERE day = ? AND currency != '' GROUP BY 1, 2", (str(day),)
+    )
     return {(account, currency): Decimal(nanos) / NANO for account, currency, nanos in rows}
+
+
+def spent_by(db: sqlite3.Connection, session: str) -> dict[Currency, Decimal]:
+    """A task's spend over all time, by currency."""
+    rows = db.execute(
+        "SELECT currency, sum(nanos) FROM spend WHERE session = ? AND currency != '' GROUP BY 1", (session,)
+    )
+    return {currency: Decimal(nanos) / NANO for currency, nanos in rows}
 
 
 def read(db: sqlite3.Connection, since: datetime, limit: int = -1) -> History:
@@ -118,17 +157,29 @@ def read(db: sqlite3.Connection, since: datetime, limit: int = -1) -> History:
         "SELECT * FROM events WHERE at >= ? ORDER BY at DESC, rowid DESC LIMIT ?", (since.timestamp(), limit)
     )
     days = db.execute(
-        "SELECT day, currency, sum(nanos), sum(steps) FROM spend WHERE day >= ? GROUP BY 1, 2 ORDER BY 1 DESC", (day,)
-    )
+        "SELECT day, currency, sum(nanos), sum(tokens), sum(steps) FROM spend WHERE day >= ?"
+        " GROUP BY 1, 2 ORDER BY 1 DESC",
+        (day,),
+    ).fetchall()
+    # The plus keeps SQLite from walking all history by the index of sessions.
     tasks = db.execute(
-        "SELECT session, max(title), currency, sum(nanos), sum(steps) FROM spend WHERE day >= ?"
-        " GROUP BY 1, 3 ORDER BY 4 DESC LIMIT ?",
+        "SELECT session, max(title), currency, sum(nanos), sum(steps) FROM spend WHERE day >= ? AND currency != ''"
+        " GROUP BY +session, 3 ORDER BY 4 DESC LIMIT ?",
+        (day, limit),
+    )
+    token_tasks = db.execute(
+        "SELECT session, max(title), sum(tokens), sum(steps) FROM spend WHERE day >= ? AND currency = ''"
+        " GROUP BY +session ORDER BY 3 DESC LIMIT ?",
         (day, limit),
     )
     return History(
         tuple(Entry(datetime.fromtimestamp(at, UTC), *rest) for at, *rest in events),
-        tuple(DaySpend(date.fromisoformat(on), code, _amount(nanos), steps) for on, code, nanos, steps in days),
+        tuple(
+            DaySpend(date.fromisoformat(on), code, _amount(nanos), steps) for on, code, nanos, _, steps in days if code
+        ),
         tuple(TaskSpend(session, title, code, _amount(nanos), steps) for session, title, code, nanos, steps in tasks),
+        tuple(DayTokens(date.fromisoformat(on), tokens, steps) for on, code, _, tokens, steps in days if not code),
+        tuple(TaskTokens(*row) for row in token_tasks),
     )
 
 
@@ -149,11 +200,16 @@ def series(db: sqlite3.Connection, account: str, since: datetime, now: datetime)
 
 def marks(db: sqlite3.Connection, account: str, routes: Iterable[str], since: datetime, now: datetime) -> list[Mark]:
     """An account's top-ups, stops and resumes, one of each kind at most in each slice of the chart."""
+    where = (
+        "FROM events WHERE at >= :since AND (kind IN ('top_up', 'resumed') OR kind LIKE 'parked%')"
+        " AND (account = :account OR route IN (SELECT value FROM json_each(:routes)))"
+    )
+    values = {"since": since.timestamp(), "account": account, "routes": json.dumps(list(routes))}
+    # The chart begins at the first reading, which in the first days is much later than `since`.
+    first = db.execute("SELECT min(at) FROM readings WHERE account = ?", (account,)).fetchone()[0]
+    values["width"] = max(1, int(now.timestamp() - max(first or 0, since.timestamp())) // 2000)
     rows = db.execute(
-        "SELECT at, CASE WHEN kind LIKE 'parked%' THEN 'stop' ELSE kind END FROM events WHERE at >= ?1"
-        " AND (kind IN ('top_up', 'resumed') OR kind LIKE 'parked%')"
-        " AND (account = ?2 OR route IN (SELECT value FROM json_each(?3))) GROUP BY at / ?4, 2",
-        (since.timestamp(), account, json.dumps(list(routes)), max(1, int((now - since).total_seconds()) // 2000)),
+        f"SELECT at, CASE WHEN kind LIKE 'parked%' THEN 'stop' ELSE kind END {where} GROUP BY at / :width, 2", values
     )
     return [Mark(*row) for row in rows]
 
@@ -172,6 +228,12 @@ def prune(db: sqlite3.Connection, now: datetime) -> None:
         "DELETE FROM spend WHERE day < ? OR day < (SELECT day FROM spend ORDER BY day DESC LIMIT 1 OFFSET ?)",
         ((now - KEEP).date().isoformat(), MAX_SPEND_ROWS),
     )
+    db.execute("DELETE FROM recent_calls WHERE at < ?", (oldest,))
+
+
+def _nanos(amount: Decimal) -> int:
+    """Bounded, so that no sum overflows."""
+    return max(-(10**15), min(round(amount * NANO), 10**15))
 
 
 def _amount(nanos: int) -> Decimal:
