@@ -49,6 +49,8 @@ class Harness:
         self.log = self._scratch / "harness.log"
         self.process: subprocess.Popen[bytes] | None = None
         self._url = ""
+        # How long one action may take, in seconds.
+        self.patience = 90
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -111,7 +113,9 @@ class Harness:
     def do(self, action: str, session: str = "", **request: object) -> Any:
         """One of the actions in `driver.mjs`."""
         body = json.dumps({"session": session, **request}).encode()
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(self._url + action, body, 300) as reply:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            self._url + action, body, self.patience
+        ) as reply:
             answer = json.load(reply)
         if "error" in answer:
             raise RuntimeError(answer["error"])

@@ -21,10 +21,11 @@ from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import Status
 
 from .harness import Harness, harness_program, wait_for
-from .provider import Call, Request, Say, StandIn
+from .provider import Call, Fault, Request, Say, StandIn
 
 SESSION = "session-demo"
 STEP_SECONDS = 1.0
+STEPS_BEFORE_THE_OUTAGE = 3
 # At the built-in price this is the ¥0.16 that the stand-in charges, or double that at peak hours.
 USAGE = {"input_tokens": 4000, "cache_read_input_tokens": 0, "output_tokens": 39000}
 
@@ -43,7 +44,7 @@ class _Model:
         time.sleep(STEP_SECONDS)
         if any(words("agent.resume_notice") in text for text in told):
             self._next = [Call("read", {"file_path": "GOAL.md"}), Say(words("demo.finished"))]
-        elif words("agent.handoff") in snapshot:
+        elif words("agent.handoff", file="GOAL.md") in snapshot:
             self._provider.step_cost = Decimal("0.02")
             self._provider.usage = USAGE | {"output_tokens": 4000}
             notes = {"file_path": "GOAL.md", "content": words("demo.goal")}
@@ -97,8 +98,16 @@ def play(words: Words, say: Callable[[str], None]) -> None:
         tray()
 
         say(words("demo.work"))
-        harness.turn(harness.create(SESSION), words("demo.title"))
+        harness.do("prompt", harness.create(SESSION), text=words("demo.title"))
+        wait_for(lambda: len(provider.requests) == STEPS_BEFORE_THE_OUTAGE)
+        provider.outage = Fault("reset")
         wait_for(lambda: status().tasks)
+        say(words("demo.outage"))
+        tray()
+        time.sleep(2 * STEP_SECONDS)
+        say(words("demo.back"))
+        provider.outage = None
+        wait_for(lambda: any(not task.paused for task in status().tasks))
         call(home, "refresh", Status)
         say(words("demo.parked"))
         tray()

@@ -82,7 +82,7 @@ export function guardCalls(ctx, link, sessions, routes, reports, queue) {
     const isStepPrompted = session === root && messages.some(isTyped);
     Object.assign(notes, { turn, step, isStepPrompted, sent: undefined, hasCompacted: false });
     notes.isTurnPrompted ||= isStepPrompted;
-    if (session === root) Object.assign(task, { claimed: messages, isStopped: false });
+    if (session === root) task.isStopped = false;
     else if (isNewTurn) task.subagents.set(session, { id: session.id, name: sessions.label(session) });
     if (isNewTurn) reports.post(root);
   }

@@ -21,6 +21,10 @@ export class Queue {
     ctx.on("session/event", (session, event) => this.#onEvent(session, event));
     ctx.on("agent/inbox/inserted", ({ agent, message }) => sessions.attempt(() => this.#onInserted(agent, message)));
     ctx.on("agent/inbox/discarded", ({ agent, message }) => this.#onDiscarded(agent, message));
+    ctx.on("agent/inbox/claimed", ({ agent, message }) => {
+      const { task } = sessions.notes(agent.session);
+      task.claimed = [...task.claimed, message];
+    });
     ctx.on("agent/created", ({ agent }) => void sessions.attempt(() => this.#onOpened(agent)));
   }
 
@@ -31,8 +35,7 @@ export class Queue {
   givesTurnBack(agent, messages) {
     const { task } = this.#sessions.notes(agent.session);
     if (!task.skipsTurn && !this.#sessions.isParked(agent.session)) return false;
-    task.skipsTurn = false;
-    task.isTurnSkipped = true;
+    Object.assign(task, { skipsTurn: false, isTurnSkipped: true, claimed: [] });
     this.#rearrange(agent, () => {
       for (const message of messages.filter(isKeepable).reverse()) {
         agent.inbox.prepend(task.claimedQueued && message === messages.at(-1) ? "next-turn" : "next-step", message);

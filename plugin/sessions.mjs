@@ -107,7 +107,8 @@ export class Sessions {
 
   /** Nothing that goes wrong in the plugin may reach the Harness. @template T @param {() => T} work */
   attempt(work) {
-    const warn = (/** @type {unknown} */ error) => this.#ctx.logger.warn(`dsh-gauge: ${error}`);
+    const warn = (/** @type {unknown} */ error) =>
+      console.warn(`dsh-gauge: ${error instanceof Error ? error.stack : error}`);
     try {
       const result = work();
       if (result instanceof Promise) result.catch(warn);

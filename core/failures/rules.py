@@ -59,7 +59,10 @@ RULES = (
         r"上下文|(?:输入|提示词?|prompt|文本|内容|请求体) ~ (?:过长|超长|太长|过大|长度)",
     ),
     # No provider's API answers with a web page. It is a gateway's or a portal's, whatever its words are.
-    Rule("page", "outage", r"<!doctype html|<html\b|<head>|network authentication required"),
+    # On DeepSeek's route the Harness drops the page, and only says that the reply had no message.
+    Rule(
+        "page", "outage", r"<!doctype html|<html\b|<head>|network authentication required", r"request failed \(403\)$"
+    ),
     Rule(
         "no_allowance",
         "other",

@@ -27,17 +27,13 @@ def skip(gauge):
         thread.join()
 
 
-def step(harness, memo=None):
-    return harness.ask("step", session="s", turn=1, route="deepseek-official", memo=memo)
-
-
 def test_a_wall_clock_gap_is_a_wake_that_reads_again_and_resumes_what_is_due(gauge, provider, skip):
     harness = deepseek_harness(gauge, provider)
     park(gauge, "s", error=f"{WEEKLY}. Resets in 5 hours")
     gauge.task("s", wait="reset")
     provider.balance = Decimal(7)
     skip(hours=8)
-    assert wait_for(lambda: harness.resumes)[0]["session"] == "s"
+    assert wait_for(lambda: harness.wakes) == ["s"]
     wait_for(lambda: gauge.status().accounts[0].total == 7)
 
 
@@ -46,17 +42,18 @@ def test_critical_on_an_old_reading_is_checked_before_it_is_told(gauge, provider
     harness = deepseek_harness(gauge, provider)
     provider.balance = Decimal(20)
     skip(minutes=4)
-    assert "critical." not in step(harness)["snapshot"]
+    assert harness.step()["verdict"] == "check"
     wait_for(lambda: gauge.status().accounts[0].level == "ok")
+    assert "level: ok" in harness.step(again=True)["snapshot"]
 
 
 def test_a_task_with_slow_steps_is_still_told_critical(gauge, provider, skip):
     provider.balance = Decimal("0.20")
     harness, memo = deepseek_harness(gauge, provider), None
     for _ in range(4):
-        memo = step(harness, memo)["memo"]
+        memo = harness.step(memo=memo)["memo"]
         skip(minutes=4)
-    assert step(harness, memo)["confirm"]
+    assert harness.step(memo=memo)["verdict"] == "check"
 
 
 def test_after_ten_minutes_of_failures_unknown_is_said_once_a_turn(gauge, provider, skip):
@@ -66,9 +63,9 @@ def test_after_ten_minutes_of_failures_unknown_is_said_once_a_turn(gauge, provid
     skip(minutes=10)
     [account] = gauge.refresh().accounts
     assert (account.level, str(account.total)) == ("unknown", "42.50")
-    first = step(harness)
+    first = harness.step()
     assert "level: unknown. The provider answered HTTP 500" in first["snapshot"]
-    assert "snapshot" not in step(harness, first["memo"])
+    assert "snapshot" not in harness.step(memo=first["memo"])
 
 
 def test_a_clock_set_back_does_not_stop_the_polling(gauge, provider, skip):

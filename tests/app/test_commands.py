@@ -100,7 +100,7 @@ def test_an_idle_empty_wallet_does_not_lead_the_status(app, provider):
         {"deepseek-official": ("https://api.deepseek.com", empty), "second": ("https://api.deepseek.com", provider)},
     )
     assert app.refresh().worst.name == "DeepSeek (second)"
-    harness.ask("step", session="s", turn=1, route="deepseek-official")
+    harness.step()
     assert app.status().worst.level == "critical"
     empty.close()
 
@@ -142,7 +142,7 @@ def test_tasks_can_be_held_resumed_and_forgotten_and_say_why_they_wait(app):
     app.run("hold", "s")
     assert "Port the parser · held" in app.run("status")
     app.run("forget", "s")
-    assert "No task is parked" in app.run("forget", "s", code=1)
+    assert "There is no task" in app.run("forget", "s", code=1)
     assert [event["kind"] for event in json.loads(app.run("history", "--json"))["events"]] == [
         "forgotten",
         "held_user",
@@ -211,8 +211,8 @@ def test_uninstall_removes_nothing_under_an_app_that_it_cannot_stop(app):
 
 def test_wrong_usage_is_one_line_that_repeats_no_key(gauge):
     assert "sk-" not in gauge.run("key", "set", "sk-0123456789", code=1)
-    done = subprocess.run([*gauge.command, "hold"], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (2, "Missing argument 'SESSION'. See `dsh-gauge hold --help`.\n")
+    done = subprocess.run([*gauge.command, "forget"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "Missing argument 'SESSION'. See `dsh-gauge forget --help`.\n")
 
 
 def test_a_task_that_stopped_while_the_app_is_down_shows_in_the_stored_status(gauge):

@@ -74,7 +74,7 @@ def test_half_a_line_after_the_handshake_is_refused_but_silence_is_not(app):
     quiet, half = Wire(app.home, role="client"), Wire(app.home, role="client")
     half.send(STATUS[:9])
     assert "no complete line" in half.rest()[0]["error"]["message"]
-    quiet.send(line(id=1, method="step") + line(id=2, method="hold", params={"name": 5}) + STATUS)
+    quiet.send(line(id=1, method="gate") + line(id=2, method="hold", params={"name": 5}) + STATUS)
     assert [quiet.receive().get("error", {}).get("code") for _ in range(3)] == [-32601, -32602, None]
 
 
@@ -130,12 +130,11 @@ USUAL = {
     "id": "x",
 }
 METHODS = [
-    "step",
-    "confirm",
+    "gate",
+    "answering",
     "replied",
-    "ended",
-    "prompted",
-    "withdrawn",
+    "left",
+    "report",
     "archived",
     "tool",
     "command",
@@ -147,7 +146,7 @@ METHODS = [
 
 
 def test_any_parameters_get_an_answer_and_break_nothing(app, provider):
-    deepseek_harness(app, provider)
+    deepseek_harness(app, provider).step()
     wires = {role: Wire(app.home, role=role) for role in ("client", "harness")}
     nested = st.dictionaries(st.sampled_from(["used", "told", "turn", "hit", "miss"]), json_values, max_size=2)
 
@@ -160,7 +159,7 @@ def test_any_parameters_get_an_answer_and_break_nothing(app, provider):
         wires[role].send(
             json.dumps({"jsonrpc": "2.0", "id": 7, "method": method, "params": USUAL | params}).encode() + b"\n"
         )
-        answer = wires[role].receive()
+        answer = next(message for message in iter(wires[role].receive, None) if "method" not in message)
         assert answer["id"] == 7 and answer.get("error", {}).get("code") != -32603
 
     check()

@@ -11,6 +11,7 @@ import pytest
 
 from dsh_gauge.core.storage import history
 from dsh_gauge.core.storage.store import Store
+from dsh_gauge.core.tasks.blockers import Balance
 from dsh_gauge.demo.harness import wait_for
 from tests.support.facts import T0, at
 from tests.support.wire import park
@@ -32,14 +33,17 @@ def test_files_in_format_1_open_whole(gauge):
         db.executescript((FORMAT_1 / "state.sql").read_text())
     home.config.write_text((FORMAT_1 / "config.toml").read_text())
     (home.outbox / "entry.json").write_text((FORMAT_1 / "ending.json").read_text())
+    before = home.database.read_bytes()
+    assert gauge.run("status").count("Port the parser") == 2 and home.database.read_bytes() == before
     status = gauge.start().status()
     assert status.problems == () and str(status.accounts[0].total) == "0.20"
     with Store.reader(home.database) as store:
         stored = {task.session: task for task in store.tasks()}
     assert sorted(stored) == ["session-outbox", "session-stored"]
-    assert all(
-        task.goal and task.pending[0].message["content"][0]["text"] == "then add tests" for task in stored.values()
-    )
+    for task in stored.values():
+        [prompt] = (*task.stranded, *task.pending)
+        assert task.goal and task.parked and prompt.message["content"][0]["text"] == "then add tests"
+        assert task.main_wait.blocker == Balance(reason="Insufficient Balance")
     assert "Port the parser" in gauge.run("history", "--csv")
 
 
@@ -69,13 +73,13 @@ def test_the_tasks_that_can_still_be_read_are_carried_over(app):
 
 def test_a_damaged_outbox_file_is_set_aside_and_a_newer_one_is_left(gauge):
     (gauge.home.outbox / "cut.json").write_text('{"session": "s", "tu')
-    (gauge.home.outbox / "newer.json").write_text('{"version": 2}')
+    (gauge.home.outbox / "newer.json").write_text('{"version": 3}')
     park(gauge, "s")
     status = gauge.start().status()
     assert len(status.tasks) == 1 and "cut.json.damaged" in status.problems[0]
     assert sorted(path.read_text() for path in gauge.home.outbox.iterdir()) == [
         '{"session": "s", "tu',
-        '{"version": 2}',
+        '{"version": 3}',
     ]
 
 
@@ -97,11 +101,13 @@ def test_with_no_room_to_write_nothing_is_acknowledged_and_it_is_stored_later(ap
     app.process = running
     assert "free some disk space" in wait_for(lambda: app.status().problems)[0]
     assert "Cannot write" in app.run("forget", "first", code=1)
-    assert [task.session for task in app.status().tasks] == ["first"] and len(list(app.home.outbox.iterdir())) == 1
+    assert [task.session for task in app.status().tasks] == ["first", "second"] and len(
+        list(app.home.outbox.iterdir())
+    ) == 1
     process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     app.call("hold", "first")
-    app.task("second")
-    assert not list(app.home.outbox.iterdir())
+    wait_for(lambda: not list(app.home.outbox.iterdir()))
+    assert len(app.stored_tasks()) == 2
 
 
 def test_history_thins_out_and_ends(tmp_path):

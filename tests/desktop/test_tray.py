@@ -35,8 +35,8 @@ def test_the_icon_follows_the_wallet_and_resume_now_resumes_the_real_harness(pan
     with closing(Stack(gauge, provider)) as stack:
         stack.start()
         wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["ok"], "DeepSeek ¥42.50"))
-        session = stack.park()
-        wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["critical"], "DeepSeek ¥0.00 · 1 parked"))
+        session = stack.pause()
+        wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["critical"], "DeepSeek ¥0.00 · 1 waiting"))
         assert next(iter(panel.menu())) == "Out of money · 1 task waiting"
         wait_for(lambda: "after top-up" in str(panel.notifications))
         panel.click("Resume automatically")
@@ -44,7 +44,7 @@ def test_the_icon_follows_the_wallet_and_resume_now_resumes_the_real_harness(pan
         provider.balance = Decimal(10)
         panel.click("Resume now (1)")
         stack.finished(session)
-        assert len(stack.resumes(session)) == 1
+        assert len(stack.paid(session)) == 1
         wait_for(lambda: "Task resumed" in str(panel.notifications))
         assert str(panel.notifications).count("Out of money") == 1
         panel.click("Quit")

@@ -119,10 +119,10 @@ def test_the_overview_is_live_and_its_buttons_act_on_the_chosen_task(user, app, 
     user.press("Hold")
     user.sees("1 task waiting")
     user.press("Resume")
-    user.until(lambda: harness.resumes)
+    user.until(lambda: harness.wakes)
     user.press("Forget")
     user.until(lambda: len(user.cells()) == 1)
-    assert [task.session for task in app.status().tasks] == sorted({"a", "b"} - {harness.resumes[0]["session"]})
+    assert [task.session for task in app.status().tasks] == sorted({"a", "b"} - {harness.wakes[0]})
     assert not user.visible(QTableView)[0].selectedIndexes()
 
 
@@ -261,24 +261,16 @@ def test_history_shows_readings_marks_events_and_spend(user, app, provider):
     park(app, "s")
     provider.balance = Decimal(20)
     app.refresh()
-    user.until(lambda: harness.resumes)
-    harness.ask(
-        "replied",
-        session="s",
-        root="s",
-        turn=2,
-        route="deepseek-official",
-        model="deepseek-v4-pro",
-        title="Port",
-        usage={"output": 100_000},
-    )
+    user.until(lambda: harness.wakes)
+    harness.reply(model="deepseek-v4-pro", title="Port", usage={"output": 100_000})
+    harness.finish(woken=1)
     app.refresh()
     page = user.open("history").window.pages["history"]
     user.until(lambda: len(page.chart.marks) == 3 and page.tables[2].model().rowCount())
     assert {mark.kind for mark in page.chart.marks} == {"stop", "top_up", "resumed"} and page.chart.series.points[-1][
         1
     ] == 20
-    assert [row[1] for row in user.cells()] == ["Resumed", "Topped up", "Parked: out of money"]
+    assert [row[1] for row in user.cells()] == ["Resumed", "Topped up", "Waiting: out of money"]
     assert page.tables[2].model().index(0, 1).data() in ("≈ ¥1.35", "≈ ¥2.70")
     assert not page.chart.grab().isNull()
 

@@ -138,7 +138,8 @@ def test_queued_prompts_and_reminders_buy_no_handoff_and_run_in_order_after_the_
     stack.harness.do("remind", session, text="a reminder")
     stack.harness.do("idle", session)
     assert stack.harness.do("queue", session) == [*jobs, "a reminder"] and len(stack.requests(session)) == 2
-    assert "did not send" in str(stack.harness.do("command", session, line="/compact")) or True
+    stack.harness.do("command", session, line="/compact")
+    assert len(stack.provider.side_requests) == 1  # The title.
     stack.set_balance("20")
     stack.gauge.run("resume", session)
     stack.finished(session)

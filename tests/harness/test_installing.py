@@ -12,6 +12,7 @@ from dsh_gauge.core.install.plugin import plugin_folder, plugin_version
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.demo.provider import Call, Say
 from tests.support.stack import snapshots
+from tests.support.stories import WEEKLY, Slow
 
 # Takes the same names as the real one, and fails to load if they are taken.
 OLD_RESUMER = """
@@ -58,6 +59,26 @@ def test_an_older_plugin_is_upgraded_inside_a_running_harness(own):
     assert [path.name for path in home.plugin.iterdir()] == [plugin_version()]
 
 
+def test_an_upgrade_in_a_pause_or_in_the_last_step_of_a_handoff_loses_nothing_and_spends_nothing(own):
+    home = own.gauge.home
+    paused = own.start().prompt(own.session(WEEKLY))
+    own.gauge.task(paused)
+    own.set_balance("0.20")
+    handing_off = own.prompt(own.session(last_step := Slow(Say("Please top up"))))
+    last_step.reached()
+    shutil.copytree(plugin_folder(home), home.plugin / "newer")
+    home.patch.write_text("- insert: [{id: gauge-newer, name: ./gauge/plugin/newer/index.mjs}]\n")
+    wait_for(lambda: [harness.plugin for harness in own.gauge.status().harnesses] == ["newer"])
+    last_step.answer()
+    own.gauge.task(handing_off, wait="top_up", paused=False)
+    assert own.gauge.task(paused, wait="hours").paused and len(own.provider.requests) == 2
+    own.set_balance("10")
+    own.gauge.run("resume", paused)
+    for session in (paused, handing_off):
+        own.finished(session)
+    assert own.endings(paused) == [{"kind": "completed"}] and len(own.resumes(handing_off)) == 1
+
+
 def test_it_is_a_valid_bundle_and_loaded_twice_it_acts_once(own):
     own.gauge.start()
     own.harness.start().stop()
@@ -70,7 +91,7 @@ def test_it_is_a_valid_bundle_and_loaded_twice_it_acts_once(own):
     (profile / "package.json").write_text(json.dumps(manifest))
     session = own.start().session()
     own.harness.turn(session, "twice")
-    assert len(own.gauge.status().harnesses) == 1
+    assert [harness.plugin for harness in own.gauge.status().harnesses] == [plugin_version()]
     own.gauge.run("plugin", "uninstall")
     own.harness.stop()
     own.start().harness.turn(session, "the bundle alone")
@@ -108,7 +129,9 @@ def test_beside_the_old_resumer_nothing_is_resumed_twice_until_the_import(own):
     for session in (ours, theirs):
         own.finished(session)
         assert len(own.resumes(session)) == 1
-    wait_for(lambda: "No parked tasks" in (own.harness.do("command", ours, line="/quota-resume") or {}).get("text", ""))
+    wait_for(
+        lambda: "No task is waiting" in (own.harness.do("command", ours, line="/quota-resume") or {}).get("text", "")
+    )
     assert own.gauge.run("config", "get", "resume.max_attempts") == "7\n"
     own.gauge.run("import", "--undo")
     assert (profile / "cordis.patch.yml").read_text() == rows
@@ -146,5 +169,5 @@ def test_damaged_files_and_an_app_of_another_version_leave_the_harness_working(o
             connection.sendall(b'{"jsonrpc": "2.0", "id": 0, "result": {"protocol": 99}}\n')
             session = own.session(Call(), Say())
             own.harness.turn(session, "work")
-            assert b'"step"' not in connection.makefile("rb").read()
+            assert b'"gate"' not in connection.makefile("rb").read()
     assert own.endings(session) == [{"kind": "completed"}]

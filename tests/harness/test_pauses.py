@@ -196,12 +196,18 @@ def test_a_refused_subagent_goes_on_in_place_and_its_parent_never_hears_of_it(st
 
 
 def test_a_subagent_that_waits_on_another_route_does_not_hold_up_its_parent(stack):
-    stack.replies[""] = [WEEKLY]
-    child = Call("subagent", {"description": "Lexer", "prompt": "go", "provider": "glm", "model": "glm-5"})
-    waited = lambda _: stack.gauge.task(session, route="glm") and Call()  # noqa: E731
-    session = stack.session(child, waited, Say("Waiting for it"))
+    stack.subagent_script = child = Slow(WEEKLY)
+    session = stack.session(subagent("Lexer"), Say("Waiting for it"))
     stack.harness.turn(session, "work")
-    assert len(stack.paid(session)) == 3 and stack.gauge.task(session).kind == "quota"
+    child.reached()
+    stack.harness.do("pick", session, provider="glm", model="glm-5")
+    child.answer()
+    stack.gauge.task(session, route="deepseek-official", kind="quota")
+    stack.replies[""] = [Call(), Say()]
+    stack.harness.do("remind", session, text="Meanwhile, tidy up")
+    stack.harness.do("idle", session)
+    assert len(stack.other.requests) == 2 and stack.gauge.task(session, wait="hours")
+    stack.subagent_script = lambda _: Say("Lexer done")
     stack.gauge.run("resume")
     stack.heard_from_subagent(session)
-    assert len(stack.other.requests) == 2
+    assert "Lexer done" in str(stack.other.requests[-1].new_texts)

@@ -8,6 +8,7 @@ import pytest
 from dsh_gauge.demo.harness import KEY, wait_for
 from dsh_gauge.demo.provider import Call, Page, Say, refusal
 from tests.support.stack import PLAN_KEY, snapshots
+from tests.support.stories import plan_page
 
 
 def told(stack, session):
@@ -22,11 +23,6 @@ def system(request):
 
 def tool_result(request):
     return next(text for text in request.new_texts if text not in snapshots([text]))
-
-
-def plan_page(used, reset_ms=None):
-    limit = {"type": "CREDIT_LIMIT", "unit": 3, "number": 5, "percentage": used, "nextResetTime": reset_ms}
-    return {"/api/monitor/usage/quota/limit": Page(200, {"success": True, "data": {"limits": [limit]}})}
 
 
 def test_every_step_gets_a_snapshot_and_the_plugin_causes_no_extra_request(stack):
@@ -80,7 +76,7 @@ def test_the_agent_is_told_in_chinese(stack):
     [full], short = told(stack, session)
     assert "剩余 ¥42.50" in full and short == ["余¥42.50"]
     assert "正常工作" in system(stack.requests(session)[0])
-    assert "没有暂停的任务" in stack.harness.do("command", session, line="/quota-resume")["text"]
+    assert "没有等待中的任务" in stack.harness.do("command", session, line="/quota-resume")["text"]
 
 
 def test_a_task_on_another_provider_is_neither_told_nor_stopped(stack):
@@ -155,14 +151,13 @@ def test_steps_go_on_while_the_balance_endpoint_hangs_and_the_hang_is_named(stac
 
 def test_a_key_that_an_error_echoes_reaches_no_file(stack):
     session = stack.session(refusal(429, f"Quota exceeded for key {PLAN_KEY}"), route="glm")
-    stack.harness.turn(session, "work")
-    assert stack.gauge.task(session).reason == "Quota exceeded for key …"
+    assert stack.gauge.task(stack.prompt(session)).reason == "Quota exceeded for key …"
     stored = b"".join(path.read_bytes() for path in stack.gauge.home.folder.rglob("*") if path.is_file())
     assert PLAN_KEY.encode() not in stored and KEY.encode() not in stored
 
 
 def test_slash_commands_show_the_balance_and_the_tasks_and_resume_them(stack):
-    session = stack.park()
+    session = stack.pause()
     stack.gauge.run("config", "set", "resume.enabled", "false")
     listing = stack.harness.do("command", session, line="/quota-resume")["text"]
     assert session in listing and "Insufficient Balance" in listing and "Next reset" in listing
@@ -171,7 +166,7 @@ def test_slash_commands_show_the_balance_and_the_tasks_and_resume_them(stack):
     assert "/quota-resume now" in stack.harness.do("command", session, line="/quota-resume later")["text"]
     assert stack.harness.do("command", session, line="/quota-resume now")["text"] == "Resuming 1 task."
     stack.finished(session)
-    assert len(stack.resumes(session)) == 1
+    assert len(stack.paid(session)) == 1
 
 
 def test_the_model_can_list_and_forget_tasks_but_not_resume_a_held_one(stack):

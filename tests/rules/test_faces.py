@@ -10,8 +10,6 @@ from dsh_gauge.core.base.language import catalogue
 from dsh_gauge.core.providers.readings import Window
 from dsh_gauge.core.views.account_status import Estimate
 from dsh_gauge.core.views.menu import Action, build_menu
-from dsh_gauge.core.views.notices import notices
-from dsh_gauge.core.views.status import Tally
 from dsh_gauge.tray.icon.drawing import draw_icon
 from dsh_gauge.tray.icon.look import SIZES, Look, look, tooltip
 from dsh_gauge.tray.icon.presenter import Presenter
@@ -28,10 +26,6 @@ PLAN = account_view(
     in_use=False,
     windows=(Window(300, 0, at(4320)), Window(10080, 70, at(90_000))),
 )
-
-
-def titles(before, after):
-    return [notice.title for notice in notices(before, after, phrases())]
 
 
 def test_the_menu_leads_with_the_fix():
@@ -62,7 +56,7 @@ def test_with_200_tasks_and_long_titles_the_menu_stays_short():
 
 def test_the_tooltip_says_what_is_left_for_how_long_and_what_is_parked():
     low = account_view("low", "1.20", estimate=Estimate(0, 0, 0, 7, 480, 20))
-    assert tooltip(status(low, tasks=[task_view()] * 2), phrases()) == "DeepSeek ¥1.20 · about 8 min left · 2 parked"
+    assert tooltip(status(low, tasks=[task_view()] * 2), phrases()) == "DeepSeek ¥1.20 · about 8 min left · 2 waiting"
     assert tooltip(status(account_view(stale=True)), phrases(now=at(300))) == "DeepSeek ¥42.50 · 5 min ago"
     assert tooltip(status(account_view("unknown")), phrases("zh")) == "DeepSeek 未知"
 
@@ -87,39 +81,6 @@ def test_every_look_differs_without_its_colour(size):
         Look("critical", paused=True),
     ]
     assert len({draw_icon(one, size).getchannel("A").tobytes() for one in looks}) == len(looks)
-
-
-def test_a_level_is_told_once_and_unknown_re_arms_nothing():
-    ok, low, empty = status(account_view()), status(account_view("low", "1.20")), status(EMPTY)
-    flaky = status(account_view("unknown", "0.18", known_level="critical", stale=True))
-    story = [ok, low, low, empty, flaky, empty, flaky, empty, ok, low]
-    told = [title for before, after in zip(story, story[1:], strict=False) for title in titles(before, after)]  # noqa: RUF007
-    assert told == ["DeepSeek is running low", "Out of money", "DeepSeek is running low"]
-
-
-def test_one_failed_poll_brief_throttling_and_the_users_own_hold_are_not_told():
-    quiet = status(
-        account_view(stale=True, problem="timed out"),
-        tasks=[task_view(brief=True), task_view("h", state="held", wait="held_user")],
-    )
-    assert titles(status(account_view()), quiet) == []
-    assert titles(status(account_view()), status(EMPTY, notifications=False)) == []
-
-
-def test_parking_holding_readiness_and_resuming_are_told_in_groups():
-    parked = status(tasks=[task_view(str(number)) for number in range(30)])
-    [notice] = notices(status(), parked, phrases())
-    assert notice == ("30 tasks parked", "Port the parser · after top-up; Port the parser · after top-up; and 28 more…")
-    changed = status(
-        tasks=[task_view("0", wait="ready"), task_view("1", state="held", wait="held_age")], resumed=Tally(28, "Port")
-    )
-    assert titles(parked, changed) == ["Task held", "A task is ready, but the Harness is closed", "28 tasks resumed"]
-    assert titles(changed, changed) == []
-
-
-def test_an_early_stop_is_told_with_its_reason():
-    [notice] = notices(status(account_view()), status(account_view("critical", "1.20", stopped_early=True)), phrases())
-    assert "¥1.20 left" in notice.body and "needed to pay for the handoff" in notice.body
 
 
 def test_the_tray_is_redrawn_only_on_change():

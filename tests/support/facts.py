@@ -1,5 +1,6 @@
 """Short ways to write the facts that rules take."""
 
+import uuid
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
@@ -7,7 +8,7 @@ from dsh_gauge.core.base.language import words_for
 from dsh_gauge.core.base.money import ZERO
 from dsh_gauge.core.failures.failure import Failure
 from dsh_gauge.core.providers.readings import funds
-from dsh_gauge.core.tasks.facts import Ending, Place
+from dsh_gauge.core.tasks.facts import Ending, Place, Report
 from dsh_gauge.core.views.account_status import AccountStatus
 from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import HarnessStatus, Status, TaskStatus
@@ -25,9 +26,12 @@ def cny(total, can_pay=None):
     return funds([("CNY", Decimal(total), ZERO, Decimal(total))], can_pay)
 
 
-def ending(error=NO_MONEY, session="s", turn=1, when=T0, **fields):
-    usual = {"kind": "error", "failure": Failure(error)} if error else {"kind": "completed", "replied": True}
-    return Ending(session, turn, when, **({"place": WEB} | usual | fields))
+def stop_report(error=NO_MONEY, session="s", when=T0, place=WEB, **fields):
+    """A report on a turn that the provider failed, from a stay of its own."""
+    ending = Ending("error", failure=Failure(error))
+    return Report(
+        session, when, place, **({"opening": uuid.uuid4().hex, "order": 1, "turn": 1, "ending": ending} | fields)
+    )
 
 
 def account_view(level="ok", total="42.50", **fields):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.protocol import read_endpoint
 from dsh_gauge.core.protocol.client import call
+from dsh_gauge.core.storage.store import Store
 from dsh_gauge.core.views.status import Status
 from dsh_gauge.demo.harness import wait_for
 
@@ -90,9 +91,11 @@ class Gauge:
         except TimeoutError:
             raise AssertionError(f"still there: {self.status().tasks}\n{self.log()}") from None
 
-    def events(self, session):
-        from dsh_gauge.core.storage.store import Store
+    def stored_tasks(self):
+        with Store.reader(self.home.database) as store:
+            return store.tasks()
 
+    def events(self, session):
         with Store.reader(self.home.database) as store:
             return [
                 kind

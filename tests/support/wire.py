@@ -5,13 +5,14 @@ import json
 import queue
 import socket
 import threading
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from dsh_gauge.core.protocol import PROTOCOL, line, read_endpoint
+from dsh_gauge.core.protocol import PLUGIN_PROTOCOL, PROTOCOL, line, read_endpoint
 from dsh_gauge.core.storage import outbox
 from dsh_gauge.demo.harness import wait_for
-from tests.support.facts import NO_MONEY, ending
+from tests.support.facts import NO_MONEY, stop_report
 
 
 class Wire:
@@ -22,7 +23,8 @@ class Wire:
         self.socket.connect(self.endpoint.address)
         self.lines = self.socket.makefile("rb")
         if hello:
-            self.send(line(id=0, method="hello", params={"token": self.endpoint.token, "protocol": PROTOCOL} | hello))
+            protocol = PLUGIN_PROTOCOL if hello.get("role") == "harness" else PROTOCOL
+            self.send(line(id=0, method="hello", params={"token": self.endpoint.token, "protocol": protocol} | hello))
             self.welcome = self.receive()
 
     def send(self, data):
@@ -47,9 +49,9 @@ class ScriptedHarness(Wire):
     """For tests of the faces and of scale. `providers` maps each route to the stand-in that answers its reads."""
 
     def __init__(self, home, providers, *, resumable=True):
-        super().__init__(home, role="harness", profile="web", pid=1, plugin="bundle")
+        super().__init__(home, role="harness", profile="web", pid=1, boot="scripted", plugin="bundle")
         self.socket.settimeout(None)
-        self.providers, self.resumes = providers, []
+        self.providers, self.wakes, self._orders = providers, [], Counter()
         self._answers, self._ids = queue.SimpleQueue(), itertools.count(1)
         threading.Thread(target=self._serve, daemon=True).start()
         routes = [{"name": name, "origin": origin, "account": name} for name, (origin, _) in providers.items()]
@@ -61,6 +63,29 @@ class ScriptedHarness(Wire):
     def ask(self, method, **params):
         self.send(line(id=next(self._ids), method=method, params=params))
         return self._answers.get(timeout=60)["result"]
+
+    def report(self, session, route="deepseek-official", **fields):
+        """By default, that the session is in a turn."""
+        self._orders[session] += 1
+        place = {"profile": "web", "pid": 1, "boot": "scripted", "route": route}
+        usual = {"session": session, "at": datetime.now(UTC), "place": place, "opening": f"{id(self)} {session}"}
+        usual |= {"order": self._orders[session], "turn": 1, "in_turn": True, "busy": True}
+        self.tell("report", **(usual | fields))
+
+    def step(self, session="s", route="deepseek-official", **fields):
+        """Ask the gate about a step of a root session."""
+        if session not in self._orders:
+            self.report(session, route)
+        usual = {"session": session, "root": session, "route": route, "turn": 1, "step": next(self._ids)}
+        return self.ask("gate", **(usual | {name: value for name, value in fields.items() if value is not None}))
+
+    def reply(self, session="s", route="deepseek-official", model="deepseek-flash", **fields):
+        where = {"session": session, "root": session, "route": route}
+        self.ask("replied", where=where, model=model, **fields)
+
+    def finish(self, session="s", route="deepseek-official", **fields):
+        self.report(session, route, ending={"kind": "completed", "replied": True}, in_turn=False, busy=False, **fields)
+        self.ask("left", session=session, root=session, route=route)
 
     def _serve(self):
         with suppress(OSError, ValueError):
@@ -76,8 +101,9 @@ class ScriptedHarness(Wire):
             body = page.body if isinstance(page.body, str) else json.dumps(page.body)
             return {"account": params["route"], "status": page.status, "body": body}
         if method == "tail":
-            return {"access": "open", "delivered": params["id"] in [order["id"] for order in self.resumes]}
-        self.resumes.append(params)
+            return {"access": "open"}
+        self.wakes.append(params["task"]["session"])
+        self.report(params["task"]["session"], woken=1)
         return True
 
 
@@ -93,7 +119,7 @@ def park(gauge, *sessions, error=NO_MONEY, **fields):
         outbox.post(
             gauge.home.outbox,
             session.encode().hex()[:80],
-            ending(error, session, **({"when": datetime.now(UTC)} | fields)),
+            stop_report(error, session, **({"when": datetime.now(UTC)} | fields)),
         )
     if gauge.process:
         wait_for(lambda: set(sessions) <= {task.session for task in gauge.status().tasks})

@@ -1,0 +1,88 @@
+"""What the user is told, and how often."""
+
+from dsh_gauge.core.tasks.events import Event
+from dsh_gauge.core.views.notices import NoticeBoard
+from tests.support.facts import T0, account_view, at, phrases, status, task_view
+
+OK, LOW, EMPTY = account_view(), account_view("low", "1.20"), account_view("critical", "0.18")
+
+
+class User:
+    """Sees each status for ten seconds."""
+
+    def __init__(self, first=None):
+        self.board, self.second = NoticeBoard(first or status(OK)), 0
+
+    def told(self, now, **events):
+        for kind, sessions in events.items():
+            for session in sessions:
+                self.board.hear(Event(T0, kind, session, "Port the parser", "route"))
+        self.second += 10
+        assert self.board.review(now, phrases(now=at(self.second))) == []
+        return self.board.review(now, phrases(now=at(self.second + 2)))
+
+    def titles(self, now, **events):
+        return [notice.title for notice in self.told(now, **events)]
+
+
+def test_a_level_is_told_once_and_unknown_re_arms_nothing():
+    flaky, user = account_view("unknown", "0.18", known_level="critical", stale=True), User()
+    story = [LOW, LOW, EMPTY, flaky, EMPTY, flaky, EMPTY, OK, LOW]
+    told = [title for account in story for title in user.titles(status(account))]
+    assert told == ["DeepSeek is running low", "Out of money", "DeepSeek is running low"]
+
+
+def test_an_account_that_fell_while_idle_is_told_when_it_is_used():
+    user = User()
+    assert user.titles(status(account_view("low", "1.20", in_use=False))) == []
+    assert user.titles(status(LOW)) == ["DeepSeek is running low"]
+
+
+def test_a_failed_poll_a_brief_wait_and_the_users_own_hold_are_not_told():
+    tasks = [task_view(brief=True), task_view("h", state="held", wait="held_user")]
+    user = User()
+    assert user.titles(status(account_view(stale=True), tasks=tasks), parked_rate=["s"], held_user=["h"]) == []
+    assert user.titles(status(OK), resumed=["s"]) == []
+    assert user.titles(status(EMPTY, notifications=False)) == []
+
+
+def test_a_night_of_tries_gives_one_notice_when_it_has_lasted_and_one_when_it_ends():
+    user = User()
+    assert user.titles(status(tasks=[task_view(brief=True)]), parked_outage=["s"]) == []
+    night = [task_view(wait=wait) for wait in ("retry", "resuming") * 50]
+    assert [title for task in night for title in user.titles(status(tasks=[task]))] == ["A task is waiting"]
+    assert user.told(status(), resumed=["s"]) == [("Task resumed", "Port the parser")]
+
+
+def test_news_of_many_tasks_is_told_in_groups():
+    names, user = [str(number) for number in range(30)], User()
+    [notice] = user.told(status(tasks=map(task_view, names)), parked_balance=names)
+    assert notice == (
+        "30 tasks are waiting",
+        "Port the parser · after top-up; Port the parser · after top-up; and 28 more…",
+    )
+    changed = status(tasks=[task_view("0", wait="ready"), task_view("1", state="held", wait="held_age")])
+    assert user.titles(changed, held_age=["1"], resumed=names[2:]) == [
+        "A task is ready, but the Harness is closed",
+        "Task held",
+        "28 tasks resumed",
+    ]
+    assert user.titles(changed) == []
+
+
+def test_a_failed_resume_and_an_interruption_are_told_as_such():
+    failed = task_view("f", state="held", wait="held_failed", reason="Invalid API key")
+    cut = task_view("i", state="held", wait="held_interrupted")
+    first, second = User().told(status(tasks=[failed, cut]), held_failed=["f"], parked_interrupted=["i"])
+    assert first == ("A task could not be resumed", "Port the parser · Invalid API key")
+    assert second.title == "A task was interrupted"
+
+
+def test_tasks_that_wait_at_a_start_are_news_but_held_ones_are_not():
+    first = status(EMPTY, tasks=[task_view(), task_view("h", state="held", wait="held_age")])
+    assert User(first).titles(first) == ["A task is waiting"]
+
+
+def test_an_early_stop_is_told_with_its_reason():
+    [notice] = User().told(status(account_view("critical", "1.20", stopped_early=True)))
+    assert "¥1.20 left" in notice.body and "needed to pay for the handoff" in notice.body
