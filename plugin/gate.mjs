@@ -91,7 +91,7 @@ export function guardCalls(ctx, link, sessions, routes, reports, queue) {
   async function askAboutStep(session) {
     const notes = sessions.notes(session);
     // The app knows more about a task that was parked than the plugin does, so it is given time to answer.
-    const isWary = notes.mustAsk || (notes.wasParked && link.ready && !link.stalled);
+    const isWary = notes.spareSteps <= 0 || (notes.wasParked && link.ready && !link.stalled);
     Object.assign(notes, { hasNews: false, wasParked: false });
     const order = await ask(describeCall(sessions, session));
     if (order) return order;
@@ -99,7 +99,19 @@ export function guardCalls(ctx, link, sessions, routes, reports, queue) {
     const root = sessions.root(session);
     const handsOff = sessions.notes(root).memo?.hands_off === true && sessions.notes(root).turn > 0;
     const mustWait = isWary || (handsOff ? session !== root : sessions.isPaused(root));
-    return { verdict: mustWait ? "check" : "go" };
+    return mustWait ? { verdict: "check" } : goUnasked(session);
+  }
+
+  /** The step still counts towards a handoff, and the user's prompt still renews that. @param {Session} session */
+  function goUnasked(session) {
+    const { memo = {}, turn, step, isStepPrompted, spareSteps } = sessions.notes(session);
+    const counts = memo.hands_off && memo.turn === turn && memo.step !== step;
+    const counted = counts ? { ...memo, step, used: (memo.used ?? 0) + 1 } : memo;
+    return /** @type {Order} */ ({
+      verdict: "go",
+      memo: isStepPrompted ? { turn } : counted,
+      spare_steps: spareSteps - 1,
+    });
   }
 
   /** @param {object} call @returns {Promise<Order | undefined>} */
@@ -125,9 +137,11 @@ export function guardCalls(ctx, link, sessions, routes, reports, queue) {
       yield refusal(order.sentence);
       return;
     }
-    // With no word from the app, the user's prompt still renews the steps of a handoff.
-    notes.memo = order.memo ?? (notes.isStepPrompted ? { turn: notes.turn } : notes.memo);
-    Object.assign(notes, { mustAsk: order.is_last === true, untold: undefined });
+    Object.assign(notes, {
+      memo: order.memo ?? notes.memo,
+      spareSteps: order.spare_steps ?? Infinity,
+      untold: undefined,
+    });
     /** @type {NonNullable<typeof notes.sent>} */
     const sent = { route: notes.route, isTry: order.is_try === true, billed: false };
     notes.sent = sent;

@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 
-/** @import { Failure, Message, Order, Pending, Selection, Session, Subagent } from "./types.mjs" */
+/** @import { Failure, Memo, Message, Order, Pending, Selection, Session, Subagent } from "./types.mjs" */
 
 export class Notes {
   /** The turn and step that are open. The turn is 0 between turns. */
@@ -16,7 +16,7 @@ export class Notes {
   /** The user has typed something that this step holds, or that any step of this turn held. */
   isStepPrompted = false;
   isTurnPrompted = false;
-  /** The app's record of what the model was told. @type {{turn?: number, hands_off?: boolean} | undefined} */
+  /** The app's record of what the model was told. @type {Memo | undefined} */
   memo;
   /** The length of the conversation at the last reply. @type {{route: string, model: string, tokens: number} | undefined} */
   context;
@@ -31,8 +31,8 @@ export class Notes {
   expectsCall = false;
   /** A compaction has taken so long that the gate must be asked anew. */
   hasCompacted = false;
-  /** The next call must not go without the app's word. */
-  mustAsk = false;
+  /** How many more steps may go without the app's word. */
+  spareSteps = Infinity;
   /** The coming step is the first since the task was parked. */
   wasParked = false;
   /** The answer for which a call was turned back before it was sent. @type {Order | undefined} */

@@ -88,7 +88,7 @@ export function pauseCalls(ctx, link, sessions, reports, stops, surface) {
     }
     notes.isAbandoned = true;
     // The parent is about to hear that its subagent failed, and must not start to spend on that.
-    if (session !== root && order.verdict !== "fail") sessions.notes(root).mustAsk = true;
+    if (session !== root && order.verdict !== "fail") sessions.notes(root).spareSteps = 0;
     if (hasFailed) return undefined;
     throw new Error(order.sentence ?? surface.contract?.gone);
   }

@@ -132,6 +132,7 @@ export class Queue {
     // The turn that is about to begin reports by itself.
     if ((task.isBusy || sessions.isParked(root)) && isKeepable(message)) {
       this.#reports.post(root, { busy: task.isBusy });
+      sessions.attempt(() => sessions.flush(root));
     }
   }
 
@@ -140,7 +141,7 @@ export class Queue {
     const notes = this.#sessions.notes(agent.session);
     const wasParked = this.#sessions.isParked(agent.session);
     Object.assign(notes.task, { typed: notes.task.typed + 1, isStopped: false, skipsTurn: false });
-    notes.mustAsk = false;
+    notes.spareSteps = Infinity;
     /** @param {() => void} insert */
     const move = (insert) => this.#rearrange(agent, () => agent.inbox.remove(message.id) && insert());
     if (wasParked) {

@@ -39,16 +39,17 @@
  *
  * @typedef {{id: string, target: string, message?: Message}} Pending
  * @typedef {{id: string, name: string}} Subagent
+ * @typedef {{turn?: number, step?: number, used?: number, hands_off?: boolean}} Memo
  * @typedef {{kind: string, cause?: string, failure?: Failure, foreign?: boolean, replied?: boolean}} Ending
  * @typedef {{session: string, is_parked: boolean, goal: string | null, pending: Pending[]}} Parked
  *
  * @typedef {object} Order The gate's answer; `core/protocol/messages.py` explains its fields.
  * @property {"go" | "check" | "pause" | "fail" | "pass"} verdict
- * @property {object} [memo]
+ * @property {Memo} [memo]
  * @property {string} [snapshot]
  * @property {boolean} [is_urgent]
  * @property {boolean} [is_try]
- * @property {boolean} [is_last]
+ * @property {number} [spare_steps]
  * @property {string} [sentence]
  * @property {string} [notice]
  *

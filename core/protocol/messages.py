@@ -36,8 +36,8 @@ class Order(Struct, frozen=True, omit_defaults=True):
     is_urgent: bool = False
     # The call is a try, so its failure comes straight back here, and its first words are reported.
     is_try: bool = False
-    # The session's next step must not go without the app's word.
-    is_last: bool = False
+    # How many more steps the session may take without the app's word. None is any number.
+    spare_steps: int | None = None
     # What the turn ends with if the provider has said nothing, and what a paused script prints.
     sentence: str | None = None
     notice: str | None = None

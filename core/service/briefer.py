@@ -60,7 +60,7 @@ class Briefer:
             words.join([text, reminder]) or None,
             is_urgent=telling.has_passed or bool(reminder) or (telling.memo.hands_off and telling.say == "full"),
             is_try=is_try,
-            is_last=settings.guard and telling.memo.hands_off and telling.memo.used >= HANDOFF_STEPS,
+            spare_steps=HANDOFF_STEPS - telling.memo.used if settings.guard and telling.memo.hands_off else None,
         )
 
     def _level(self, account: Account, call: Call, now: datetime) -> Level:

@@ -35,8 +35,8 @@ class Gatekeeper:
     def ask(self, harness: Harness, call: Call) -> Order:
         state, now = self._state, self._clock()
         task = state.tasks.by_session.get(call.root)
-        if task is None:
-            # A call that has outlived its task belongs to no work that anyone waits for.
+        if task is None or (not call.is_subagent and 0 < call.turn < task.turn):
+            # A call that has outlived its task or its turn belongs to no work that anyone waits for.
             if call.again:
                 return Order("fail", sentence=state.words("agent.ended"))
             return Order("pass" if call.failure else "go")

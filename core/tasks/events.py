@@ -25,7 +25,8 @@ def events_between(before: Task | None, after: Task | Ended, now: datetime) -> l
             return []
         if before.hold == "user" and after.outcome == "finished":
             return []  # It made no further call, so the hold never took effect.
-        return [_event(before, "resumed" if after.outcome == "finished" else after.outcome, now)]
+        finished = "continued" if before.is_parked else "resumed"
+        return [_event(before, finished if after.outcome == "finished" else after.outcome, now)]
     before = before or Task(after.session, after.place)
     events = []
     was_typed_in = after.typed > (before.typed if after.opening == before.opening else 0)

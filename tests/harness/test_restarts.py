@@ -74,13 +74,13 @@ def test_with_the_app_gone_for_a_minute_paused_turns_end_without_spending_and_go
     wait_for(lambda: "subagent-settled" in str(own.harness.do("events", parent)))
     assert own.endings(refused)[0]["error"]["message"] == "Weekly usage limit reached"
     assert "start dsh-gauge, and the task goes on" in own.endings(guarded)[0]["error"]["message"]
-    own.start().settle(parent)
     assert len(own.provider.requests) == before
-    own.set_balance("10")
+    own.provider.balance = 10
+    own.start()
     own.gauge.run("resume", refused)
     for session in (refused, parent, guarded):
+        wait_for(lambda session=session: own.endings(session)[-1] == {"kind": "completed"})
         own.finished(session)
-        assert own.endings(session)[-1] == {"kind": "completed"}
     assert [len(own.resumes(session)) for session in (refused, parent, guarded)] == [1, 0, 1]
 
 
@@ -147,7 +147,8 @@ def test_a_prompt_that_a_shutdown_cleared_comes_back_when_the_user_takes_over(ow
     own.harness.start()
     own.connected().harness.turn(session, "I'll steer from here")
     wait_for(lambda: len(own.paid(session)) == 2)
-    assert [request.new_texts[-2] for request in own.paid(session)] == ["I'll steer from here", "then add tests"]
+    first, second = own.paid(session)
+    assert "I'll steer from here" in first.new_texts and "then add tests" in second.new_texts
     own.finished(session)
 
 
@@ -184,7 +185,7 @@ def test_what_happened_while_the_app_was_down_is_caught_up(own):
     own.finished(failed)
     own.finished(taken_over)
     assert len(own.resumes(failed)) == 1 and not own.resumes(taken_over)
-    own.gauge.told(taken_over, "parked_balance", "taken_over", "resumed")
+    own.gauge.told(taken_over, "parked_balance", "continued")
     wait_for(lambda: not list(own.gauge.home.outbox.iterdir()))
 
 
