@@ -9,7 +9,10 @@ from dsh_gauge.core.base.money import show
 from dsh_gauge.core.base.text import one_line
 from dsh_gauge.core.storage.history import History
 
-CSV_COLUMNS = ("type", "time", "event", "session", "title", "route", "detail", "estimated_amount", "currency", "steps")
+CSV_COLUMNS = (
+    *("type", "time", "event", "session", "title", "route", "detail"),
+    *("estimated_amount", "currency", "steps", "tokens"),
+)
 
 
 class Table(NamedTuple):
@@ -18,12 +21,15 @@ class Table(NamedTuple):
     rows: list[tuple[str, ...]]
 
 
-def as_tables(history: History, words: Words) -> tuple[Table, Table, Table]:
+def as_tables(history: History, words: Words) -> tuple[Table, ...]:
     def table(title: str, columns: str, rows: list[tuple[str, ...]]) -> Table:
         return Table(words(f"history.{title}"), tuple(words(f"column.{name}") for name in columns.split()), rows)
 
     def steps(count: int) -> str:
         return words("history.steps", count=count)
+
+    def tokens(count: int) -> str:
+        return words("history.tokens", count=count)
 
     events = [
         (f"{e.at.astimezone():%Y-%m-%d %H:%M}", words(f"event.{e.kind}"), one_line(e.title or e.session, 60), e.detail)
@@ -34,28 +40,50 @@ def as_tables(history: History, words: Words) -> tuple[Table, Table, Table]:
         (one_line(task.title or task.session, 60), f"≈ {show(task.amount, task.currency)}", steps(task.steps))
         for task in history.spend_by_task
     ]
+    days += [(str(day.day), tokens(day.tokens), steps(day.steps)) for day in history.tokens_by_day]
+    days.sort(key=lambda row: row[0], reverse=True)
+    counted = [
+        (one_line(task.title or task.session, 60), tokens(task.tokens), steps(task.steps))
+        for task in history.tokens_by_task
+    ]
     return (
         table("events", "time event task detail", list(events)),
         table("by_day", "day spend steps", list(days)),
         table("by_task", "task spend steps", list(tasks)),
+        table("tokens_by_task", "task tokens steps", list(counted)),
     )
 
 
 def to_csv(history: History) -> bytes:
     """With a byte-order mark, without which Excel garbles Chinese."""
     text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(CSV_COLUMNS)
+    writer = csv.DictWriter(text, CSV_COLUMNS, quoting=csv.QUOTE_ALL)
+    writer.writeheader()
+
+    def write(kind: str, **cells: object) -> None:
+        writer.writerow({"type": kind} | {name: _inert(c) if isinstance(c, str) else c for name, c in cells.items()})
+
     for e in history.events:
-        writer.writerow(
-            ["event", e.at.isoformat(), e.kind, *map(_inert, (e.session, e.title, e.route, e.detail)), "", "", ""]
+        write(
+            "event",
+            time=e.at.isoformat(),
+            event=e.kind,
+            session=e.session,
+            title=e.title,
+            route=e.route,
+            detail=e.detail,
         )
     for day in history.spend_by_day:
-        writer.writerow(["day", day.day, "", "", "", "", "", day.amount, day.currency, day.steps])
+        write("day", time=day.day, estimated_amount=day.amount, currency=day.currency, steps=day.steps)
+    for counted_day in history.tokens_by_day:
+        write("day", time=counted_day.day, tokens=counted_day.tokens, steps=counted_day.steps)
     for task in history.spend_by_task:
-        writer.writerow(
-            ["task", "", "", _inert(task.session), _inert(task.title), "", "", task.amount, task.currency, task.steps]
+        amount, currency = task.amount, task.currency
+        write(
+            "task", session=task.session, title=task.title, estimated_amount=amount, currency=currency, steps=task.steps
         )
+    for counted in history.tokens_by_task:
+        write("task", session=counted.session, title=counted.title, tokens=counted.tokens, steps=counted.steps)
     return text.getvalue().encode("utf-8-sig")
 
 

@@ -101,7 +101,7 @@ class Account:
 
     def lines(self, settings: BalanceSettings) -> Lines:
         """The lines in force for a wallet. Every level and every face takes them from here."""
-        return lines_for(self.meter.currency, max(self.meter.reserve(), self._held_reserve()), settings)
+        return self._lines_for(max(self.meter.reserve(), self._held_reserve()), settings)
 
     def known_level(self, settings: BalanceSettings) -> Level:
         """The level of the last reading, however old."""
@@ -140,7 +140,7 @@ class Account:
         return (
             isinstance(funds, Funds)
             and self.known_level(settings) == "critical"
-            and funds_level(funds, ZERO, lines_for(funds.currency, ZERO, settings)) != "critical"
+            and funds_level(funds, ZERO, self._lines_for(ZERO, settings)) != "critical"
         )
 
     def end_early_stop(self) -> None:
@@ -158,7 +158,7 @@ class Account:
             return ZERO
         work, reserve = self.meter.restart_costs(waiting)
         left = (funds.total if funds.can_pay else min(funds.total, ZERO)) - self.meter.unseen
-        missing = work + lines_for(funds.currency, reserve, settings).stop_at - left
+        missing = work + self._lines_for(reserve, settings).stop_at - left
         return max(CENT, missing.quantize(CENT, ROUND_UP)) if missing > 0 else ZERO
 
     def usable(self, settings: BalanceSettings) -> Decimal:
@@ -187,6 +187,10 @@ class Account:
         self.meter.rewind(now)
         self.record.doubt.rewind(now)
         self.failing_since = self.failing_since and min(self.failing_since, now)
+
+    def _lines_for(self, reserve: Decimal, settings: BalanceSettings) -> Lines:
+        """Nothing is kept back from a reading that our calls do not lower, or tasks would stop and start for ever."""
+        return lines_for(self.meter.currency, ZERO if self.meter.billing.record.is_frozen else reserve, settings)
 
     def _held_reserve(self) -> Decimal:
         return convert(self.record.held_reserve, "CNY", self.meter.currency) if self.record.stopped_early else ZERO

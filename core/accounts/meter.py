@@ -1,5 +1,6 @@
 """Estimates for one account: spend that its reading does not show yet, the pace, and the cost of stopping."""
 
+import heapq
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,9 @@ STEP_INPUT, STEP_OUTPUT = 4000, 1500
 WORTHWHILE_STEPS = 5
 # After this many cache misses in a row, a session's next steps are expected to miss too.
 RUN_OF_MISSES = 2
+# The reserve always has room for one cache miss. It has room for more only where that is cheap: for a second
+# session's miss up to the first amount, and for a handoff that misses throughout up to the second. Both are in CNY.
+SECOND_MISS_UP_TO, RUN_OF_MISSES_UP_TO = Decimal("0.2"), Decimal(1)
 
 
 class MeteredCall(Struct, frozen=True):
@@ -149,7 +153,7 @@ class Meter:
             run.seen_at = min(run.seen_at, now)
 
     def reserve(self, joining: Iterable[tuple[Price, int]] = ()) -> Decimal:
-        """What it would cost to stop all running sessions, with room for one cache miss among them.
+        """What it would cost to stop all running sessions, with room for cache misses.
 
         `joining` adds tasks that are about to start, each as its real price and the size that its context will have.
         """
@@ -158,7 +162,12 @@ class Meter:
             _StopCost(*map(self._real, run.stop_cost)) if run.stop_cost else unpriced for run in self._running.values()
         ]
         costs += [self._stop_cost(price, context) for price, context in joining]
-        return sum((cost.expected for cost in costs), ZERO) + max((cost.cache_miss for cost in costs), default=ZERO)
+        expected = sum((cost.expected for cost in costs), ZERO)
+        dearest, second = heapq.nlargest(2, [ZERO, ZERO, *(cost.cache_miss for cost in costs)])
+        return max(
+            expected + dearest + min(second, convert(SECOND_MISS_UP_TO, "CNY", self.currency)),
+            min(expected + dearest * HANDOFF_STEPS, convert(RUN_OF_MISSES_UP_TO, "CNY", self.currency)),
+        )
 
     def restart_costs(self, waiting: Sequence[tuple[Price, int]]) -> tuple[Decimal, Decimal]:
         """What tasks with a cold cache pay for a worthwhile stretch of work, and the reserve after it."""

@@ -16,6 +16,9 @@ LAGS = (0, 1, 2, 5, *range(10, 620, 10), *range(660, 1801, 60))
 ROUNDING = 0.01
 # A factor this close to a known one is taken to be the known one.
 TOLERANCE = 0.04
+# A score below this means that calls do not all take equally long to show.
+CLOSE_MATCH = 0.97
+FALLS_FOR_A_PATTERN = 6
 # Falls that are this many times larger or smaller than our calls have some other cause than a price.
 MAX_FACTOR = 20
 # How much must have been billed before a price is believed. A reading that is merely late looks like a lower
@@ -29,6 +32,10 @@ class Fall(NamedTuple):
     start: float
     end: float
     amount: float
+
+    @property
+    def seconds(self) -> float:
+        return max(1, self.end - self.start)
 
 
 class Spending(NamedTuple):
@@ -64,9 +71,11 @@ def fit_price(spending: Spending, falls: Sequence[Fall], known: Fit) -> Fit | No
     matches = _matches(spending, falls, known.lag)
     if not matches:
         return None
-    best = max(match.score for match in matches)
+    best = max(matches, key=lambda match: match.score)
     # The worse the best match is, the less sure its lag is.
-    likely = [match for match in matches if match.score >= best - (1 - best) / 2 - 0.002]
+    likely = [match for match in matches if match.score >= best.score - (1 - best.score) / 2 - 0.002]
+    if best.score < CLOSE_MATCH:
+        likely += [match for match in matches if best.lag * 0.6 <= match.lag <= best.lag * 1.5]
     billed = sum(fall.amount for fall in falls)
     slack = 1 + TOLERANCE + ROUNDING / billed
     least, most = min(match.factor for match in likely) / slack, max(match.factor for match in likely) * slack
@@ -74,7 +83,7 @@ def fit_price(spending: Spending, falls: Sequence[Fall], known: Fit) -> Fit | No
         if least <= factor <= most:
             return Fit(factor, _nearest(likely, factor).lag)
 
-    found = _nearest([match for match in matches if match.score >= best - 1e-6], known.factor)
+    found = _nearest([match for match in matches if match.score >= best.score - 1e-6], known.factor)
     without_others = _price_without_others(spending.behind(falls, found.lag), falls, found.factor, known.factor)
     factor = without_others or found.factor
     is_enough = billed >= (BILLED_TO_RAISE if factor > known.factor else BILLED_TO_LOWER) or factor == 1
@@ -110,25 +119,35 @@ def _nearest(matches: Iterable[_Match], factor: float) -> _Match:
 
 
 def _price_without_others(costs: Sequence[float], falls: Sequence[Fall], overall: float, known: float) -> float | None:
-    """A lower factor that explains the falls far better once another spender is allowed for, if there is one.
+    """A factor below `overall` that explains the falls better once another spender is allowed for, if there is one.
 
-    A higher price raises each fall in proportion to our calls. Another program adds to the falls whatever we spent:
-    now and then, which the median passes over, or steadily, which shows as a surplus in each second.
+    A higher price raises each fall in proportion to our calls. Another program adds to the falls whatever we spent.
     """
     pairs = list(zip(costs, falls, strict=True))
+    has_pattern = len(pairs) >= FALLS_FOR_A_PATTERN
 
     def misfit(factor: float, others_per_second: float = 0) -> float:
-        return median_low(
-            abs(fall.amount - factor * cost - others_per_second * (fall.end - fall.start)) for cost, fall in pairs
-        )
+        """How far off the usual fall is. The median passes over a spender that comes only now and then."""
+        return median_low(abs(fall.amount - factor * cost - others_per_second * fall.seconds) for cost, fall in pairs)
 
-    alone = misfit(overall)
-    if len(pairs) < 2 or alone <= ROUNDING:
+    def unbilled(factor: float) -> float:
+        """The share of our spend that the falls are too small for. Another spender cannot explain that."""
+        return sum(max(0, factor * cost - fall.amount - ROUNDING) for cost, fall in pairs) / (factor * sum(costs))
+
+    def fits_most_falls(factor: float) -> bool:
+        surplus = median((fall.amount - factor * cost) / fall.seconds for cost, fall in pairs)
+        with_others = min(misfit(factor), misfit(factor, max(0, surplus) if has_pattern else 0))
+        return with_others < misfit(overall) / 2 and unbilled(factor) < 0.05
+
+    def is_the_floor(factor: float) -> bool:
+        """Every fall covers our calls at this price, but not at one that is a little higher."""
+        return has_pattern and unbilled(factor) < 0.005 and unbilled(min(factor * 1.25, overall)) > 0.01
+
+    if len(pairs) < 2 or misfit(overall) <= ROUNDING:
         return None
-    ratios = [fall.amount / cost for cost, fall in pairs if cost and fall.amount]
-    for factor in (1.0, known, *([median_low(ratios)] if len(ratios) >= 3 else [])):
-        surplus = median((fall.amount - factor * cost) / max(1, fall.end - fall.start) for cost, fall in pairs)
-        steady = max(0, surplus) if len(pairs) >= 6 else 0
-        if factor < overall and min(misfit(factor), misfit(factor, steady)) < alone / 2:
+    for factor in (1.0, known):
+        if factor < overall and (fits_most_falls(factor) or is_the_floor(factor)):
             return factor
-    return None
+    ratios = [fall.amount / cost for cost, fall in pairs if cost and fall.amount]
+    usual = median_low(ratios) if len(ratios) >= 3 else overall
+    return usual if usual < overall and fits_most_falls(usual) else None

@@ -102,15 +102,15 @@ class Prices:
 
     def listing(self, provider: str, model: str) -> Listing | None:
         """The provider's own price of a model. Where it has none, as with relays, the price at the model's maker."""
-        if own := self._own_listing(provider, model):
-            return own
+        return self.provider_listing(provider, model) or self.list_price(model)
+
+    def provider_listing(self, provider: str, model: str) -> Listing | None:
+        return self._own_listing(provider, model) or _from_public(self.public.at_provider(provider, model))
+
+    def list_price(self, model: str) -> Listing | None:
         if model.endswith(":free"):
-            return Listing({"USD": Price(ZERO, ZERO, ZERO)}, provider, None)
-        return (
-            _from_public(self.public.at_provider(provider, model))
-            or self._own_listing("deepseek", bare_name(model))
-            or _from_public(self.public.at_maker(model))
-        )
+            return Listing({"USD": Price(ZERO, ZERO, ZERO)}, ":free", None)
+        return self._own_listing("deepseek", bare_name(model)) or _from_public(self.public.at_maker(model))
 
     def sells_tokens(self, provider: str) -> bool:
         """Whether the provider is known to charge a wallet by the token, even before its account has been read."""

@@ -228,7 +228,7 @@ def restarts(world, runs, seed, hours=3):
     total = futile = most_unfunded = 0
     for number in range(runs):
         run = Run(f"{seed}-{number}", world)
-        run.play(lambda run=run: run.has_stopped)
+        run.play(lambda run=run: run.has_stopped or run.second > HOUR)
         unfunded, is_judged = 0, True
         for minute in range(1, hours * 60):
             run.wait(60)

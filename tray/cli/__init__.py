@@ -8,10 +8,10 @@ import click
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.text import provider_text
 
-from . import configure, look_up, set_up, tasks
+from . import configure, look_up, prices, set_up, tasks
 from .root import root, words
 
-__all__ = ["configure", "look_up", "main", "set_up", "tasks"]
+__all__ = ["configure", "look_up", "main", "prices", "set_up", "tasks"]
 
 INTERRUPTED = 130
 

@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
+from dsh_gauge.core.views.account_phrases import AccountPhrases
 from dsh_gauge.core.views.account_status import AccountStatus
 
 from ..icon.look import COLOURS
@@ -82,10 +83,11 @@ class AccountCard(Card):
             bar.set(
                 window.percent_left / 100, COLOURS[account.level if is_tightest or account.level == "unknown" else "ok"]
             )
-        self._estimates.say(
-            phrases.words.join([phrases.spent(account), phrases.unseen(account), phrases.outlook(account)])
-        )
-        self._note.say(phrases.words.join([phrases.early(account), account.problem or ""]) if running else "")
+        about = AccountPhrases(phrases.words, account)
+        estimates = [phrases.spent(account), phrases.unseen(account), phrases.outlook(account)]
+        self._estimates.say(phrases.words.join([*estimates, about.raised_lines(), about.learned_price()]))
+        notes = [phrases.early(account), about.running_out(), about.doubt(), account.problem or ""]
+        self._note.say(phrases.words.join(notes) if running else "")
         self._top_up.setVisible(bool(account.top_up_url and account.wallets))
         self._refresh.setEnabled(running)
 

@@ -40,7 +40,7 @@ class HistoryPage(QWidget):
             box.setAccessibleName(words(f"history.{name}"))
             box.activated.connect(self.reload)
         self.chart, tabs, self._note = Chart(words), Tabs(words("window.history")), Text(" ", "muted")
-        shares = ((23, 27, 26, 24), (40, 30, 30), (56, 22, 22))
+        shares = ((23, 27, 26, 24), (40, 30, 30), (56, 22, 22), (50, 30, 20))
         empty = as_tables(History((), (), ()), words)
         self.tables = [Table(table.title, table.columns, share) for table, share in zip(empty, shares, strict=True)]
         for table in self.tables:
