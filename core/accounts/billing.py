@@ -17,7 +17,8 @@ ONE = Decimal(1)
 LONGEST_LAG = 30 * 60
 # How long a key counts as shared after another program was last seen to spend on it.
 SHARED_FOR = 24 * 3600
-MAX_CALLS, MAX_MOVES = 5000, 48
+# The price is learned from the latest moves of the reading, and corrects the calls behind them.
+MAX_CALLS, MAX_MOVES, MAX_MOVE_AGE = 5000, 48, 7 * 24 * 3600
 # Falls below this are joined, since rounding is a large part of each.
 SMALL_FALL = Decimal("0.08")
 
@@ -86,6 +87,7 @@ class Billing:
         self._totals = [ZERO]
         self._shown = ZERO
         self._fall_since_fit = ZERO
+        self._has_late_calls = False
         self._add_up(0)
 
     @property
@@ -109,6 +111,7 @@ class Billing:
             self._totals.append(self._totals[-1] + call.listed)
         else:
             record.idle_falls = [at for at in record.idle_falls if at < call.at]
+            self._has_late_calls = True
             self._add_up(place)
         if len(self.calls) > MAX_CALLS:
             self._drop_oldest_calls()
@@ -145,15 +148,15 @@ class Billing:
 
         # A fit takes a millisecond or two, so during work it waits until there is a tenth more to go by.
         is_news = self._fall_since_fit * 10 > sum(move.fall for move in record.moves if move.fall > 0)
-        is_ending = resting and bool(self._fall_since_fit or self.unseen)
-        if is_news or is_ending:
-            self._learn(resting)
-        corrections = self._corrections(record.factor - before)
-        if has_moved or is_news or is_ending:
+        should_fit = is_news or (resting and bool(self._fall_since_fit or self.unseen or self._has_late_calls))
+        if has_moved:
             self._forget_old_moves()
+        if should_fit:
+            self._learn(resting)
+        if has_moved or should_fit:
             self._find_shown()
         self._shown = max(self._shown, self._spent_by(now - LONGEST_LAG))
-        return corrections
+        return self._corrections(record.factor - before)
 
     def rewind(self, now: float) -> None:
         """The clock was set back. What was learned stays, but the moves no longer line up with the calls."""
@@ -188,7 +191,7 @@ class Billing:
 
     def _learn(self, resting: bool) -> None:
         record = self.record
-        self._fall_since_fit = ZERO
+        self._fall_since_fit, self._has_late_calls = ZERO, False
         falls = [
             Fall(move.start, move.end, float(move.fall))
             for move in record.moves
@@ -224,11 +227,11 @@ class Billing:
 
     def _forget_old_moves(self) -> None:
         record = self.record
-        if len(record.moves) > MAX_MOVES:
-            del record.moves[:-MAX_MOVES]
-            record.earlier_factor = record.factor
-            record.final_before = max(record.final_before, record.moves[0].start - (record.lag or 0))
-            old = bisect_left(self._times, record.moves[0].start - LONGEST_LAG)
+        kept = [move for move in record.moves[-MAX_MOVES:] if record.read_at - move.end <= MAX_MOVE_AGE]
+        if len(kept) < len(record.moves):
+            record.moves, record.earlier_factor = kept, record.factor
+            record.final_before = max(record.final_before, kept[0].start - (record.lag or 0))
+            old = bisect_left(self._times, kept[0].start - LONGEST_LAG)
             del self.calls[:old], self._times[:old], self._totals[:old]
 
     def _drop_oldest_calls(self) -> None:

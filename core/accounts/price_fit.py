@@ -16,8 +16,8 @@ LAGS = (0, 1, 2, 5, *range(10, 620, 10), *range(660, 1801, 60))
 ROUNDING = 0.01
 # A factor this close to a known one is taken to be the known one.
 TOLERANCE = 0.04
-# A score below this means that calls do not all take equally long to show.
-CLOSE_MATCH = 0.97
+# Below the first score, calls do not all take equally long to show. Above the second, the calls explain every fall.
+CLOSE_MATCH, EXACT_MATCH = 0.97, 0.995
 FALLS_FOR_A_PATTERN = 6
 # Falls that are this many times larger or smaller than our calls have some other cause than a price.
 MAX_FACTOR = 20
@@ -72,6 +72,8 @@ def fit_price(spending: Spending, falls: Sequence[Fall], known: Fit) -> Fit | No
     if not matches:
         return None
     best = max(matches, key=lambda match: match.score)
+    if best.score < EXACT_MATCH and (ours := _without_a_foreign_fall(spending, falls, known)):
+        return fit_price(spending, ours, known)
     # The worse the best match is, the less sure its lag is.
     likely = [match for match in matches if match.score >= best.score - (1 - best.score) / 2 - 0.002]
     if best.score < CLOSE_MATCH:
@@ -84,13 +86,11 @@ def fit_price(spending: Spending, falls: Sequence[Fall], known: Fit) -> Fit | No
             return Fit(factor, _nearest(likely, factor).lag)
 
     found = _nearest([match for match in matches if match.score >= best.score - 1e-6], known.factor)
-    without_others = _price_without_others(spending.behind(falls, found.lag), falls, found.factor, known.factor)
-    factor = without_others or found.factor
-    is_enough = billed >= (BILLED_TO_RAISE if factor > known.factor else BILLED_TO_LOWER) or factor == 1
-    is_believed = (
-        is_enough and 1 / MAX_FACTOR <= factor <= MAX_FACTOR and not (known.is_shared and factor > known.factor)
-    )
-    return Fit(factor if is_believed else known.factor, found.lag, without_others is not None)
+    fit = _fit_beside_others(spending, falls, found, known) or Fit(found.factor, found.lag)
+    is_rise = fit.factor > known.factor
+    is_enough = billed >= (BILLED_TO_RAISE if is_rise else BILLED_TO_LOWER) or fit.factor == 1
+    is_believed = is_enough and 1 / MAX_FACTOR <= fit.factor <= MAX_FACTOR and not (is_rise and known.is_shared)
+    return fit if is_believed else fit._replace(factor=known.factor)
 
 
 def _matches(spending: Spending, falls: Sequence[Fall], known_lag: float) -> list[_Match]:
@@ -118,36 +118,70 @@ def _nearest(matches: Iterable[_Match], factor: float) -> _Match:
     return min(matches, key=lambda match: abs(math.log(match.factor / factor)))
 
 
-def _price_without_others(costs: Sequence[float], falls: Sequence[Fall], overall: float, known: float) -> float | None:
-    """A factor below `overall` that explains the falls better once another spender is allowed for, if there is one.
+def _without_a_foreign_fall(spending: Spending, falls: Sequence[Fall], known: Fit) -> list[Fall] | None:
+    """One large foreign fall can mislead the search for the lag. It is left out if all the others then fit."""
+    if len(falls) < FALLS_FOR_A_PATTERN:
+        return None
+    largest = max(falls, key=lambda fall: fall.amount)
+    rest = [fall for fall in falls if fall is not largest]
+    best = max(_matches(spending, rest, known.lag), key=lambda match: match.score, default=None)
+    if best is None or best.score < EXACT_MATCH:
+        return None
+    # It may also be the late rest of our own bill.
+    expected = sum(spending.behind(falls, best.lag)) * known.factor
+    return rest if sum(fall.amount for fall in falls) > expected * (1 + TOLERANCE) else None
+
+
+def _fit_beside_others(spending: Spending, falls: Sequence[Fall], alone: _Match, known: Fit) -> Fit | None:
+    """A lower price that explains the falls better once another spender is allowed for, if there is one.
 
     A higher price raises each fall in proportion to our calls. Another program adds to the falls whatever we spent.
+    `alone` is the best match with no other spender.
     """
-    pairs = list(zip(costs, falls, strict=True))
-    has_pattern = len(pairs) >= FALLS_FOR_A_PATTERN
-
-    def misfit(factor: float, others_per_second: float = 0) -> float:
-        """How far off the usual fall is. The median passes over a spender that comes only now and then."""
-        return median_low(abs(fall.amount - factor * cost - others_per_second * fall.seconds) for cost, fall in pairs)
-
-    def unbilled(factor: float) -> float:
-        """The share of our spend that the falls are too small for. Another spender cannot explain that."""
-        return sum(max(0, factor * cost - fall.amount - ROUNDING) for cost, fall in pairs) / (factor * sum(costs))
-
-    def fits_most_falls(factor: float) -> bool:
-        surplus = median((fall.amount - factor * cost) / fall.seconds for cost, fall in pairs)
-        with_others = min(misfit(factor), misfit(factor, max(0, surplus) if has_pattern else 0))
-        return with_others < misfit(overall) / 2 and unbilled(factor) < 0.05
-
-    def is_the_floor(factor: float) -> bool:
-        """Every fall covers our calls at this price, but not at one that is a little higher."""
-        return has_pattern and unbilled(factor) < 0.005 and unbilled(min(factor * 1.25, overall)) > 0.01
-
-    if len(pairs) < 2 or misfit(overall) <= ROUNDING:
+    overlay = _Overlay(spending.behind(falls, alone.lag), falls)
+    to_beat = overlay.misfit(alone.factor)
+    if len(falls) < 2 or to_beat <= ROUNDING:
         return None
-    for factor in (1.0, known):
-        if factor < overall and (fits_most_falls(factor) or is_the_floor(factor)):
-            return factor
-    ratios = [fall.amount / cost for cost, fall in pairs if cost and fall.amount]
-    usual = median_low(ratios) if len(ratios) >= 3 else overall
-    return usual if usual < overall and fits_most_falls(usual) else None
+    for factor in (1.0, known.factor, overlay.usual_factor()):
+        if 0 < factor < alone.factor:
+            fits_most_falls = overlay.misfit_beside_others(factor) < to_beat / 2 and overlay.unbilled(factor) < 0.05
+            if fits_most_falls or (factor in (1.0, known.factor) and overlay.has_floor(factor, below=alone.factor)):
+                return Fit(factor, alone.lag, is_shared=True)
+    return None
+
+
+class _Overlay(NamedTuple):
+    """The falls, and the cost of the calls behind each at one lag."""
+
+    costs: Sequence[float]
+    falls: Sequence[Fall]
+
+    def usual_factor(self) -> float:
+        """0 if there are too few falls to tell."""
+        ratios = [fall.amount / cost for cost, fall in zip(*self, strict=True) if cost and fall.amount]
+        return median_low(ratios) if len(ratios) >= 3 else 0
+
+    def surpluses(self, factor: float) -> list[float]:
+        """How much more than our calls each fall is."""
+        return [fall.amount - factor * cost for cost, fall in zip(*self, strict=True)]
+
+    def misfit(self, factor: float, others_per_second: float = 0) -> float:
+        """How far off the usual fall is. The median passes over a spender that comes only now and then."""
+        pairs = zip(self.surpluses(factor), self.falls, strict=True)
+        return median_low(abs(surplus - others_per_second * fall.seconds) for surplus, fall in pairs)
+
+    def misfit_beside_others(self, factor: float) -> float:
+        """The same, if another program may be spending all the time."""
+        if len(self.falls) < FALLS_FOR_A_PATTERN:
+            return self.misfit(factor)
+        pace = median(surplus / fall.seconds for surplus, fall in zip(self.surpluses(factor), self.falls, strict=True))
+        return min(self.misfit(factor), self.misfit(factor, max(0, pace)))
+
+    def unbilled(self, factor: float) -> float:
+        """The share of our spend that the falls are too small for. Another spender cannot explain that."""
+        return sum(max(0, -surplus - ROUNDING) for surplus in self.surpluses(factor)) / (factor * sum(self.costs))
+
+    def has_floor(self, factor: float, below: float) -> bool:
+        """Whether every fall covers our calls at this price, but not at one that is a little higher."""
+        higher = min(factor * 1.25, below)
+        return len(self.falls) >= FALLS_FOR_A_PATTERN and self.unbilled(factor) < 0.005 < self.unbilled(higher) / 2

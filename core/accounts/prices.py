@@ -97,8 +97,8 @@ class Prices:
         listing, peak = self.listing(provider, model), self._peaks.get(provider)
         if listing is None:
             return None
-        price = listing.price_in(currency)
-        return price.times(Decimal(str(peak.factor))) if peak and peak.covers(now) else price
+        is_peak = peak and peak.covers(now) and self.provider_listing(provider, model)
+        return listing.price_in(currency).times(Decimal(str(peak.factor)) if peak and is_peak else Decimal(1))
 
     def listing(self, provider: str, model: str) -> Listing | None:
         """The provider's own price of a model. Where it has none, as with relays, the price at the model's maker."""

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsh_gauge.core.accounts.levels import SEVERITY, funds_level, stop_line
+from dsh_gauge.core.accounts.levels import SEVERITY, funds_level, lines_for
 from dsh_gauge.core.base.money import CURRENCIES, ZERO, convert, linked, show, tidy
 from dsh_gauge.core.providers import PROVIDERS
 from dsh_gauge.core.providers.readings import funds
@@ -69,17 +69,25 @@ def test_a_linked_threshold_is_off_everywhere_or_nowhere(amount, code):
     ("total", "level"), [("1.51", "ok"), ("1.50", "low"), ("0.26", "low"), ("0.25", "critical"), ("-1", "critical")]
 )
 def test_a_threshold_counts_at_or_below(total, level):
-    assert funds_level(cny(total), ZERO, ZERO, DEFAULTS) == level
+    assert funds_level(cny(total), ZERO, lines_for("CNY", ZERO, DEFAULTS)) == level
 
 
 def test_zero_turns_a_level_off_but_a_provider_that_cannot_pay_is_critical():
     off = BalanceSettings(low=linked(ZERO, "CNY"), critical=linked(ZERO, "CNY"))
-    assert funds_level(cny("0.01"), Decimal(5), Decimal(5), off) == "ok"
-    assert funds_level(cny("50", can_pay=False), ZERO, ZERO, off) == "critical"
+    assert funds_level(cny("0.01"), Decimal(5), lines_for("CNY", Decimal(5), off)) == "ok"
+    assert funds_level(cny("50", can_pay=False), ZERO, lines_for("CNY", ZERO, off)) == "critical"
 
 
 @given(positive, positive, positive, positive)
-def test_less_money_is_never_better_and_no_stop_lies_above_low(total, less, unseen, reserve):
-    better, worse = (funds_level(cny(amount), unseen, reserve, DEFAULTS) for amount in (total + less, total))
+def test_less_money_is_never_better(total, less, unseen, reserve):
+    lines = lines_for("CNY", reserve, DEFAULTS)
+    better, worse = (funds_level(cny(amount), unseen, lines) for amount in (total + less, total))
     assert SEVERITY[better] <= SEVERITY[worse]
-    assert DEFAULTS.critical["CNY"] <= stop_line("CNY", reserve, DEFAULTS) <= DEFAULTS.low["CNY"]
+
+
+@given(positive, currencies)
+def test_the_thresholds_are_floors_and_low_always_comes_before_critical(reserve, code):
+    lines, critical = lines_for(code, reserve, DEFAULTS), DEFAULTS.critical[code]
+    assert max(critical, reserve) <= lines.stop_at <= max(critical, reserve * Decimal("1.1"))
+    assert lines.low_at >= max(DEFAULTS.low[code], lines.stop_at + reserve)
+    assert lines.is_raised == (lines.stop_at > critical)
