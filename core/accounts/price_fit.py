@@ -16,6 +16,9 @@ LAGS = (0, 1, 2, 5, *range(10, 620, 10), *range(660, 1801, 60))
 ROUNDING = 0.01
 # A factor this close to a known one is taken to be the known one.
 TOLERANCE = 0.04
+# Below the first score, calls do not all take equally long to show. Above the second, the calls explain every fall.
+CLOSE_MATCH, EXACT_MATCH = 0.97, 0.995
+FALLS_FOR_A_PATTERN = 6
 # Falls that are this many times larger or smaller than our calls have some other cause than a price.
 MAX_FACTOR = 20
 # How much must have been billed before a price is believed. A reading that is merely late looks like a lower
@@ -29,6 +32,10 @@ class Fall(NamedTuple):
     start: float
     end: float
     amount: float
+
+    @property
+    def seconds(self) -> float:
+        return max(1, self.end - self.start)
 
 
 class Spending(NamedTuple):
@@ -64,9 +71,13 @@ def fit_price(spending: Spending, falls: Sequence[Fall], known: Fit) -> Fit | No
     matches = _matches(spending, falls, known.lag)
     if not matches:
         return None
-    best = max(match.score for match in matches)
+    best = max(matches, key=lambda match: match.score)
+    if best.score < EXACT_MATCH and (ours := _without_a_foreign_fall(spending, falls, known)):
+        return fit_price(spending, ours, known)
     # The worse the best match is, the less sure its lag is.
-    likely = [match for match in matches if match.score >= best - (1 - best) / 2 - 0.002]
+    likely = [match for match in matches if match.score >= best.score - (1 - best.score) / 2 - 0.002]
+    if best.score < CLOSE_MATCH:
+        likely += [match for match in matches if best.lag * 0.6 <= match.lag <= best.lag * 1.5]
     billed = sum(fall.amount for fall in falls)
     slack = 1 + TOLERANCE + ROUNDING / billed
     least, most = min(match.factor for match in likely) / slack, max(match.factor for match in likely) * slack
@@ -74,14 +85,12 @@ def fit_price(spending: Spending, falls: Sequence[Fall], known: Fit) -> Fit | No
         if least <= factor <= most:
             return Fit(factor, _nearest(likely, factor).lag)
 
-    found = _nearest([match for match in matches if match.score >= best - 1e-6], known.factor)
-    without_others = _price_without_others(spending.behind(falls, found.lag), falls, found.factor, known.factor)
-    factor = without_others or found.factor
-    is_enough = billed >= (BILLED_TO_RAISE if factor > known.factor else BILLED_TO_LOWER) or factor == 1
-    is_believed = (
-        is_enough and 1 / MAX_FACTOR <= factor <= MAX_FACTOR and not (known.is_shared and factor > known.factor)
-    )
-    return Fit(factor if is_believed else known.factor, found.lag, without_others is not None)
+    found = _nearest([match for match in matches if match.score >= best.score - 1e-6], known.factor)
+    fit = _fit_beside_others(spending, falls, found, known) or Fit(found.factor, found.lag)
+    is_rise = fit.factor > known.factor
+    is_enough = billed >= (BILLED_TO_RAISE if is_rise else BILLED_TO_LOWER) or fit.factor == 1
+    is_believed = is_enough and 1 / MAX_FACTOR <= fit.factor <= MAX_FACTOR and not (is_rise and known.is_shared)
+    return fit if is_believed else fit._replace(factor=known.factor)
 
 
 def _matches(spending: Spending, falls: Sequence[Fall], known_lag: float) -> list[_Match]:
@@ -109,26 +118,70 @@ def _nearest(matches: Iterable[_Match], factor: float) -> _Match:
     return min(matches, key=lambda match: abs(math.log(match.factor / factor)))
 
 
-def _price_without_others(costs: Sequence[float], falls: Sequence[Fall], overall: float, known: float) -> float | None:
-    """A lower factor that explains the falls far better once another spender is allowed for, if there is one.
-
-    A higher price raises each fall in proportion to our calls. Another program adds to the falls whatever we spent:
-    now and then, which the median passes over, or steadily, which shows as a surplus in each second.
-    """
-    pairs = list(zip(costs, falls, strict=True))
-
-    def misfit(factor: float, others_per_second: float = 0) -> float:
-        return median_low(
-            abs(fall.amount - factor * cost - others_per_second * (fall.end - fall.start)) for cost, fall in pairs
-        )
-
-    alone = misfit(overall)
-    if len(pairs) < 2 or alone <= ROUNDING:
+def _without_a_foreign_fall(spending: Spending, falls: Sequence[Fall], known: Fit) -> list[Fall] | None:
+    """One large foreign fall can mislead the search for the lag. It is left out if all the others then fit."""
+    if len(falls) < FALLS_FOR_A_PATTERN:
         return None
-    ratios = [fall.amount / cost for cost, fall in pairs if cost and fall.amount]
-    for factor in (1.0, known, *([median_low(ratios)] if len(ratios) >= 3 else [])):
-        surplus = median((fall.amount - factor * cost) / max(1, fall.end - fall.start) for cost, fall in pairs)
-        steady = max(0, surplus) if len(pairs) >= 6 else 0
-        if factor < overall and min(misfit(factor), misfit(factor, steady)) < alone / 2:
-            return factor
+    largest = max(falls, key=lambda fall: fall.amount)
+    rest = [fall for fall in falls if fall is not largest]
+    best = max(_matches(spending, rest, known.lag), key=lambda match: match.score, default=None)
+    if best is None or best.score < EXACT_MATCH:
+        return None
+    # It may also be the late rest of our own bill.
+    expected = sum(spending.behind(falls, best.lag)) * known.factor
+    return rest if sum(fall.amount for fall in falls) > expected * (1 + TOLERANCE) else None
+
+
+def _fit_beside_others(spending: Spending, falls: Sequence[Fall], alone: _Match, known: Fit) -> Fit | None:
+    """A lower price that explains the falls better once another spender is allowed for, if there is one.
+
+    A higher price raises each fall in proportion to our calls. Another program adds to the falls whatever we spent.
+    `alone` is the best match with no other spender.
+    """
+    overlay = _Overlay(spending.behind(falls, alone.lag), falls)
+    to_beat = overlay.misfit(alone.factor)
+    if len(falls) < 2 or to_beat <= ROUNDING:
+        return None
+    for factor in (1.0, known.factor, overlay.usual_factor()):
+        if 0 < factor < alone.factor:
+            fits_most_falls = overlay.misfit_beside_others(factor) < to_beat / 2 and overlay.unbilled(factor) < 0.05
+            if fits_most_falls or (factor in (1.0, known.factor) and overlay.has_floor(factor, below=alone.factor)):
+                return Fit(factor, alone.lag, is_shared=True)
     return None
+
+
+class _Overlay(NamedTuple):
+    """The falls, and the cost of the calls behind each at one lag."""
+
+    costs: Sequence[float]
+    falls: Sequence[Fall]
+
+    def usual_factor(self) -> float:
+        """0 if there are too few falls to tell."""
+        ratios = [fall.amount / cost for cost, fall in zip(*self, strict=True) if cost and fall.amount]
+        return median_low(ratios) if len(ratios) >= 3 else 0
+
+    def surpluses(self, factor: float) -> list[float]:
+        """How much more than our calls each fall is."""
+        return [fall.amount - factor * cost for cost, fall in zip(*self, strict=True)]
+
+    def misfit(self, factor: float, others_per_second: float = 0) -> float:
+        """How far off the usual fall is. The median passes over a spender that comes only now and then."""
+        pairs = zip(self.surpluses(factor), self.falls, strict=True)
+        return median_low(abs(surplus - others_per_second * fall.seconds) for surplus, fall in pairs)
+
+    def misfit_beside_others(self, factor: float) -> float:
+        """The same, if another program may be spending all the time."""
+        if len(self.falls) < FALLS_FOR_A_PATTERN:
+            return self.misfit(factor)
+        pace = median(surplus / fall.seconds for surplus, fall in zip(self.surpluses(factor), self.falls, strict=True))
+        return min(self.misfit(factor), self.misfit(factor, max(0, pace)))
+
+    def unbilled(self, factor: float) -> float:
+        """The share of our spend that the falls are too small for. Another spender cannot explain that."""
+        return sum(max(0, -surplus - ROUNDING) for surplus in self.surpluses(factor)) / (factor * sum(self.costs))
+
+    def has_floor(self, factor: float, below: float) -> bool:
+        """Whether every fall covers our calls at this price, but not at one that is a little higher."""
+        higher = min(factor * 1.25, below)
+        return len(self.falls) >= FALLS_FOR_A_PATTERN and self.unbilled(factor) < 0.005 < self.unbilled(higher) / 2
