@@ -2,12 +2,12 @@
 
 from decimal import Decimal
 
-import msgspec
 from msgspec import Struct
 
 from ..base.money import ZERO
-from .provider import Provider, decode
-from .readings import Funds, Unreadable, funds
+from .provider import Provider
+from .readings import Funds, funds
+from .reply import Reply
 
 ORIGIN = "https://api.deepseek.com"
 
@@ -19,7 +19,7 @@ class _Row(Struct):
     topped_up_balance: Decimal = ZERO
 
 
-class _Reply(Struct):
+class _Balance(Struct):
     balance_infos: list[_Row]
     is_available: bool | None = None
 
@@ -34,19 +34,16 @@ class _SignedIn(Struct, rename="camel"):
     bonus_wallets: list[_Amount] = []
 
 
-def _parse(body: bytes, _host: str) -> Funds:
-    reply = decode(body, _Reply)
+def _parse(reply: Reply) -> Funds:
+    balance = reply.decode(_Balance)
     # The parts need not add up to the total, and the total is the one to trust.
-    rows = ((r.currency, r.topped_up_balance, r.granted_balance, r.total_balance) for r in reply.balance_infos)
-    return funds(rows, reply.is_available)
+    rows = ((r.currency, r.topped_up_balance, r.granted_balance, r.total_balance) for r in balance.balance_infos)
+    return funds(rows, balance.is_available)
 
 
 def parse_signed_in(body: bytes) -> Funds:
     """The result of the Harness's `deepseekAccount.getBalance`."""
-    try:
-        reply = decode(body, _SignedIn)
-    except msgspec.DecodeError:
-        raise Unreadable("malformed") from None
+    reply = Reply(200, body, ORIGIN).decode(_SignedIn)
     recharge = [(row.currency, row.balance, ZERO, row.balance) for row in reply.value]
     return funds(recharge + [(row.currency, ZERO, row.balance, row.balance) for row in reply.bonus_wallets])
 
@@ -54,7 +51,7 @@ def parse_signed_in(body: bytes) -> Funds:
 PROVIDER = Provider(
     id="deepseek",
     name="DeepSeek",
-    path="/user/balance",
+    paths=("/user/balance",),
     hosts={"api.deepseek.com": "https://platform.deepseek.com/top_up"},
     parse=_parse,
 )

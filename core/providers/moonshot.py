@@ -5,8 +5,9 @@ from decimal import Decimal
 from msgspec import Struct
 
 from ..base.money import ZERO
-from .provider import Provider, decode
+from .provider import Provider
 from .readings import Funds, Unreadable, funds
+from .reply import Reply, reported
 
 
 class _Data(Struct):
@@ -15,25 +16,25 @@ class _Data(Struct):
     cash_balance: Decimal = ZERO
 
 
-class _Reply(Struct):
+class _Balance(Struct):
     code: int = 0
     data: _Data | None = None
 
 
-def _parse(body: bytes, host: str) -> Funds:
-    reply = decode(body, _Reply)
-    if reply.code:
-        raise Unreadable("provider", reply.code)
-    if (data := reply.data) is None:
+def _parse(reply: Reply) -> Funds:
+    balance = reply.decode(_Balance)
+    if balance.code:
+        raise reported(balance.code)
+    if (data := balance.data) is None:
         raise Unreadable("malformed")
-    currency = "USD" if host == "api.moonshot.ai" else "CNY"
+    currency = "USD" if reply.host == "api.moonshot.ai" else "CNY"
     return funds([(currency, data.cash_balance, data.voucher_balance, data.available_balance)])
 
 
 PROVIDER = Provider(
     id="moonshot",
     name="Moonshot",
-    path="/v1/users/me/balance",
+    paths=("/v1/users/me/balance",),
     hosts={"api.moonshot.cn": "https://platform.moonshot.cn", "api.moonshot.ai": "https://platform.moonshot.ai"},
     parse=_parse,
 )

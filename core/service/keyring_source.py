@@ -39,7 +39,9 @@ def account_id(salt: str, origin: str, key: str) -> str:
 
 class KeyringSource:
     def __init__(self, state: State, changed: Callable[[], None]) -> None:
+        # By the salted hash of each origin and key.
         self.keys: dict[str, Key] = {}
+        self.is_loaded = False
         self._state, self._changed = state, changed
         self._revision: int | None = None
         self._loading: asyncio.Task[None] | None = None
@@ -67,7 +69,7 @@ class KeyringSource:
                 salt = state.store.salt()
                 found = (Key(origin, key) for origin, key in answer.keys.items() if key)
                 self.keys = {account_id(salt, *key): key for key in found}
-                state.store.set_meta("keyring", " ".join(self.keys))
+                self.is_loaded = True
                 if len(self.keys) < len(answer.keys):
                     raise GaugeError("key_gone")
             self._changed()

@@ -1,26 +1,31 @@
-"""Finding a source for each account, and reading it on time with one request in flight."""
+"""Reading each account on time, with one read in flight and within its provider's limit."""
 
 import asyncio
 import logging
-import threading
-from collections import defaultdict
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
-from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..accounts.account import Account
 from ..accounts.polling import Activity, poll_gap
-from ..base.errors import Problem
-from ..protocol.peer import Gone
-from ..protocol.routes import Fetched, Route
-from ..providers import PROVIDERS, deepseek, provider_at
-from ..providers.provider import MAX_REPLY_BYTES, TIMEOUT_SECONDS, Provider
+from ..base.errors import GaugeError, Problem
 from ..providers.readings import Reading, Unreadable
-from .harness import Harness
-from .keyring_source import Key, KeyringSource
+from ..providers.recognition import WRONG_PROVIDER
+from ..providers.reply import Reply
+from ..providers.shapes import shape_of
+from ..storage import diagnosis
+from .keyring_source import KeyringSource
+from .matching import Match, Matching, match_accounts
+from .read_limits import ReadLimits
+from .recogniser import Recogniser
+from .sources import InHarness, InKeyring, Source, ask, interpret
 from .state import State
+
+# On a host with a limit, an account that has not been read for this long goes before the others.
+OVERDUE = timedelta(minutes=5)
+# These last until the user changes something, so asking often would not help.
+LASTING_PROBLEMS = ("unknown_host", "unlimited", "postpaid", "no_plan", "forbidden")
+LASTING_GAP = timedelta(minutes=30)
 
 log = logging.getLogger(__name__)
 
@@ -32,52 +37,43 @@ class Demand(NamedTuple):
     for_money: bool
 
 
-class _InHarness(NamedTuple):
-    harness: Harness
-    route: Route
-
-
 class Poller:
     def __init__(self, state: State, clock: Callable[[], datetime], changed: Callable[[], None]) -> None:
         self.keyring = KeyringSource(state, self.find_sources)
+        self.limits = ReadLimits(state)
         self._state, self._clock, self._changed = state, clock, changed
-        self._sources: dict[str, list[_InHarness | Key]] = {}
+        self._recogniser = Recogniser(state, clock, self.find_sources)
+        self._matching = Matching()
         self._in_flight: dict[str, asyncio.Task[None]] = {}
         self._wanted: set[str] = set()
         self._hoping: dict[str, datetime] = {}
+        # The accounts whose provider is a guess that their last reply did not fit.
+        self._misfits: set[str] = set()
 
     def find_sources(self) -> None:
         """Call after any change to the Harnesses, the keys or the settings."""
         state, now = self._state, self._clock()
-        sources: dict[str, list[_InHarness | Key]] = defaultdict(list)
+        before = self._matching.accounts
+        self._matching = match_accounts(state, self.keyring.keys, self._recogniser)
+        matches = self._matching.accounts
         for harness in state.harnesses:
             harness.accounts = {}
-            for route in harness.setup.routes if harness.setup else ():
-                if provider := self._provider_of(route):
-                    if route.account not in sources:
-                        page = route.top_up_url if (route.top_up_url or "").startswith("http") else None
-                        state.accounts.ensure(
-                            route.account, provider.id, route.origin, page or provider.top_up_page(route.origin)
-                        )
-                    harness.accounts[route.name] = route.account
-                    sources[route.account].append(_InHarness(harness, route))
-        for name, key in self.keyring.keys.items():
-            if name not in sources:
-                known = state.accounts.by_id.get(name)
-                provider = provider_at(key.origin) or PROVIDERS[known.record.provider if known else "deepseek"]
-                state.accounts.ensure(name, provider.id, key.origin, provider.top_up_page(key.origin))
-            sources[name].append(key)
-        for name, account in state.accounts.by_id.items():
-            if name not in sources:
-                account.lose_source(Problem("no_source"), now)
-            elif name not in self._sources:
+        for name, match in matches.items():
+            account = state.accounts.ensure(name, match.provider.id, match.sources[0].origin, _top_up_page(match))
+            if name not in before or before[name].provider.id != match.provider.id:
                 account.problem = Problem("not_read")
-        self._sources = dict(sources)
-        state.accounts.set_sources(readable=set(sources), in_keyring=list(self.keyring.keys))
-        with state.problems.storing(now):
-            for harness in state.harnesses:
-                if harness.setup:
-                    state.accounts.map_routes(harness.hello.profile, harness.accounts)
+                self._misfits.discard(name)
+            elif name in self._misfits and account.problem:
+                account.problem = self._explained(account.problem, name)
+            for source in match.sources:
+                if isinstance(source, InHarness):
+                    source.harness.accounts[source.route.name] = name
+        for name in state.accounts.by_id.keys() - matches.keys():
+            state.accounts.by_id[name].lose_source(Problem("no_source"), now)
+        stored = [name for name, match in matches.items() if any(isinstance(s, InKeyring) for s in match.sources)]
+        state.accounts.set_sources(readable=set(matches), in_keyring=stored)
+        self._store_matching(now)
+        self._check_descriptions()
         self._changed()
 
     def want(self, name: str) -> None:
@@ -98,32 +94,62 @@ class Poller:
 
     def start_due(self, demands: Mapping[str, Demand], now: datetime) -> datetime | None:
         """Start the polls that are due; returns when the next one is."""
-        times = []
-        for name in self._sources.keys() - self._in_flight.keys():
-            account = self._state.accounts.by_id[name]
-            due = now
-            if account.polled_at:
-                due = account.polled_at + poll_gap(self._activity(account, demands.get(name)), account.failures, now)
+        matches = self._matching.accounts
+        misfits = [matches[name].sources[0] for name in self._misfits & matches.keys()]
+        times = self._recogniser.start_due([*self._matching.unknown, *misfits], now)
+        # The longest unread first, so that the keys on a host with a limit take turns.
+        for name in sorted(matches.keys() - self._in_flight.keys(), key=lambda name: -self._unread_for(name, now)):
+            due = max(self._due_at(name, demands.get(name), now), self._allowed_at(name, now, live=False))
             if due <= now:
-                self._start(account)
+                self._start(name)
             else:
                 times.append(due)
         return min(times, default=None)
 
-    async def read_live(self, account: Account) -> None:
-        """A read that starts after this call. Callers that wait at the same time share it."""
-        name = account.record.id
-        if earlier := self._in_flight.get(name):
-            await asyncio.wait([earlier])
-        if name in self._sources:
-            await asyncio.wait([self._in_flight.get(name) or self._start(account)])
+    async def read_live(self, account: Account) -> bool:
+        """A read that starts after this call. Callers that wait at the same time share it.
 
-    def _provider_of(self, route: Route) -> Provider | None:
-        if route.signed_in:
-            return deepseek.PROVIDER
-        if named := self._state.settings.routes.get(route.name):
-            return PROVIDERS[named.provider]
-        return deepseek.PROVIDER if route.name == "deepseek-official" else provider_at(route.origin)
+        Returns False, and at once, if the account has no source or its provider's limit allows no read now.
+        """
+        name = account.record.id
+        if (earlier := self._in_flight.get(name)) and self._may_read_live(name):
+            await asyncio.wait([earlier])
+            if shared := self._in_flight.get(name):
+                await asyncio.wait([shared])
+                return True
+        if not self._may_read_live(name):
+            return False
+        await asyncio.wait([self._start(name)])
+        return True
+
+    def _store_matching(self, now: datetime) -> None:
+        state, notes = self._state, {}
+        with state.problems.storing(now):
+            for harness in state.harnesses:
+                if harness.setup:
+                    state.accounts.map_routes(harness.hello.profile, harness.accounts)
+                    problems = {s.route.name: why for s, why in self._matching.unread if s.harness is harness}
+                    names = (route.name for route in harness.setup.routes)
+                    routes = tuple(diagnosis.RouteNote(n, harness.accounts.get(n), problems.get(n)) for n in names)
+                    notes[harness.hello.profile] = diagnosis.ProfileNote(harness.setup.version, routes)
+            diagnosis.note_profiles(state.store, notes)
+            if self.keyring.is_loaded:
+                state.store.set_meta("keyring", " ".join(state.accounts.in_keyring))
+
+    def _check_descriptions(self) -> None:
+        """The file may hold half a description, since `config set` writes one key at a time. The user is told."""
+        with self._state.problems.reporting("routes"):
+            for name, route in self._state.settings.routes.items():
+                if route.lacking:
+                    raise GaugeError("route_incomplete", f"routes.{name}", keys=", ".join(route.lacking))
+
+    def _due_at(self, name: str, demand: Demand | None, now: datetime) -> datetime:
+        account = self._state.accounts.by_id[name]
+        if account.polled_at is None:
+            return now
+        if account.problem and account.problem.code in LASTING_PROBLEMS:
+            return account.polled_at + LASTING_GAP
+        return account.polled_at + poll_gap(self._activity(account, demand), account.failures, now)
 
     def _activity(self, account: Account, demand: Demand | None) -> Activity:
         name = account.record.id
@@ -136,66 +162,90 @@ class Poller:
             wanted=name in self._wanted or is_stop_unread,
         )
 
-    def _start(self, account: Account) -> asyncio.Task[None]:
-        name = account.record.id
-        self._wanted.discard(name)
-        sources = self._sources[name]
-        poll = self._in_flight[name] = asyncio.create_task(
-            self._poll(account, sources[account.failures % len(sources)])
+    def _unread_for(self, name: str, now: datetime) -> timedelta:
+        polled_at = self._state.accounts.by_id[name].polled_at
+        return now - polled_at if polled_at else timedelta(days=365)
+
+    def _allowed_at(self, name: str, now: datetime, *, live: bool) -> datetime:
+        match = self._matching.accounts[name]
+        urgent = live or self._unread_for(name, now) >= OVERDUE
+        return self.limits.allowed_at(match.sources[0].origin, match.provider.limit, now, urgent=urgent)
+
+    def _may_read_live(self, name: str) -> bool:
+        """Live reads of one key must not use up a host's limit while another key there goes unread."""
+        now, matches = self._clock(), self._matching.accounts
+        if name not in matches:
+            return False
+        if matches[name].provider.limit is None:
+            return True
+        others = (
+            other
+            for other, match in matches.items()
+            if match.sources[0].origin == matches[name].sources[0].origin
+            and other not in self._in_flight
+            and self._due_at(other, None, now) <= now
         )
+        must_yield = any(self._unread_for(other, now) > max(OVERDUE, self._unread_for(name, now)) for other in others)
+        return not must_yield and self._allowed_at(name, now, live=True) <= now
+
+    def _start(self, name: str) -> asyncio.Task[None]:
+        account, match = self._state.accounts.by_id[name], self._matching.accounts[name]
+        source = match.sources[account.failures % len(match.sources)]
+        self._wanted.discard(name)
+        self.limits.count(source.origin, match.provider.limit, self._clock())
+        poll = self._in_flight[name] = asyncio.create_task(self._poll(account, match, source))
         return poll
 
-    async def _poll(self, account: Account, source: _InHarness | Key) -> None:
-        state, name = self._state, account.record.id
+    async def _poll(self, account: Account, match: Match, source: Source) -> None:
+        name = account.record.id
+        replies: list[Reply] = []
+        outcome: Reading | Problem
         try:
-            reading = await self._read(account, source)
-            now = self._clock()
-            with state.problems.storing(now):
-                state.accounts.take_reading(account, reading, now)
-        except Exception as error:
-            problem = error.problem if isinstance(error, Unreadable) else Problem("malformed")
-            if problem != account.problem:
-                log.info("Cannot read %s: %s", name, problem, exc_info=not isinstance(error, Unreadable))
-            now = self._clock()
-            account.fail(problem, now)
-            with state.problems.storing(now):
-                state.accounts.save(account)
+            replies = await ask(source, match.provider)
+            outcome = interpret(source, match.provider, replies)
+        except Unreadable as error:
+            outcome = error.problem
+        except Exception:
+            log.exception("Reading %s failed", name)
+            outcome = Problem("malformed")
         finally:
             del self._in_flight[name]
-            if name not in self._sources:
+        if self._state.accounts.by_id.get(name) is account:  # Otherwise it has turned out to be another provider's.
+            self._take(account, match, outcome, replies)
+            if name not in self._matching.accounts:
                 account.lose_source(Problem("no_source"), self._clock())
-            self._changed()
+        self._changed()
 
-    async def _read(self, account: Account, source: _InHarness | Key) -> Reading:
-        provider = PROVIDERS[account.record.provider]
-        if isinstance(source, Key):
-            return await _fetch_on_thread(provider, source, self._state.settings.proxy)
-        route = source.route
-        request = {"route": route.name, "path": provider.path, "seconds": TIMEOUT_SECONDS, "limit": MAX_REPLY_BYTES}
-        try:
-            reply = await source.harness.peer.request("read", request, Fetched, TIMEOUT_SECONDS + 1)
-        except Gone:
-            raise Unreadable("harness_silent") from None
-        if reply.error or reply.account != route.account:  # With another key, the reply is another account's.
-            raise Unreadable(reply.error or "no_key")
-        body = reply.body.encode()
-        return deepseek.parse_signed_in(body) if route.signed_in else provider.read(reply.status, body, route.origin)
+    def _take(self, account: Account, match: Match, outcome: Reading | Problem, replies: list[Reply]) -> None:
+        state, name, now = self._state, account.record.id, self._clock()
+        self._misfits.discard(name)
+        with state.problems.storing(now):
+            if isinstance(outcome, Problem):
+                # A guess that has given readings is right, unless its endpoint has gone.
+                if match.is_guess and outcome.code in (("not_found",) if account.record.reading else WRONG_PROVIDER):
+                    self._misfits.add(name)
+                    outcome = self._explained(outcome, name)
+                if outcome != account.problem:
+                    log.info("Cannot read %s: %s", name, outcome)
+                account.fail(outcome, now)
+                state.accounts.save(account)
+            else:
+                state.accounts.take_reading(account, outcome, now)
+            code = outcome.code if isinstance(outcome, Problem) else None
+            diagnosis.note_read(
+                state.store, name, diagnosis.LastRead(match.provider.id, tuple(map(shape_of, replies)), code)
+            )
+
+    def _explained(self, problem: Problem, name: str) -> Problem:
+        """Once no probe has fitted its host either, a misfit's own problem would only mislead."""
+        match = self._matching.accounts.get(name)
+        if match is None or self._recogniser.provider_at(match.sources[0].origin):
+            return problem
+        verdict = self._recogniser.why_unknown(match.sources[0])
+        return verdict if verdict.code == "unknown_host" else problem
 
 
-async def _fetch_on_thread(provider: Provider, key: Key, proxy: str) -> Reading:
-    """On a daemon thread, because Quit never waits for a dead proxy."""
-    result: Future[Reading] = Future()
-
-    def run() -> None:
-        from ..providers.fetch import fetch
-
-        if result.set_running_or_notify_cancel():
-            try:
-                result.set_result(fetch(provider, key.origin, key.secret, proxy))
-            except Exception as error:
-                result.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    with suppress(TimeoutError):
-        return await asyncio.wait_for(asyncio.wrap_future(result), TIMEOUT_SECONDS + 1)
-    raise Unreadable("timeout")
+def _top_up_page(match: Match) -> str:
+    source = match.sources[0]
+    reported = source.route.top_up_url if isinstance(source, InHarness) else None
+    return reported if reported and reported.startswith("http") else match.provider.top_up_page(source.origin)

@@ -8,6 +8,8 @@ from msgspec import Struct, field
 from ..base.money import Currency
 
 Thresholds = dict[Currency, Decimal]
+# The values of a route's `provider` for a balance that the user describes, and for a route that is not to be read.
+CUSTOM_PROVIDER, NO_PROVIDER = "custom", "none"
 
 
 def _low() -> Thresholds:
@@ -38,8 +40,20 @@ class ResumeSettings(Struct, frozen=True):
     interrupted: Literal["ask", "auto"] = "ask"
 
 
-class RouteSettings(Struct, frozen=True):
+class RouteSettings(Struct, frozen=True, omit_defaults=True):
+    """With the provider `custom`, the rest describes the balance: the number at `field`, times `scale`."""
+
     provider: str
+    path: str = ""
+    field: str = ""
+    currency: Currency | None = None
+    scale: Decimal = Decimal(1)
+
+    @property
+    def lacking(self) -> tuple[str, ...]:
+        """The keys that a description still needs."""
+        needed = ("path", "field", "currency") if self.provider == CUSTOM_PROVIDER else ()
+        return tuple(name for name in needed if not getattr(self, name))
 
 
 class Settings(Struct, frozen=True):

@@ -59,7 +59,7 @@ def language_setting(path: Path) -> str:
 
 
 def change_settings(path: Path, changes: Mapping[str, object]) -> Settings:
-    """Set dotted keys, all or none; `None` removes a route.
+    """Set dotted keys, all or none; `None` removes a route's key and, as its provider, the whole route.
 
     A file with a bad value takes only a change that mends it. If it holds another, that one is raised next.
     """
@@ -122,15 +122,23 @@ def _with_currencies(
     return others | changes
 
 
+def _remove_from_route(document: Any, name: str, key: str) -> None:
+    import tomlkit
+
+    with suppress(KeyError, TypeError):
+        route = document["routes"][name]
+        for written in [written for written in route if key in ("provider", written.lower())]:
+            del document["routes"][name][written]
+        route = document["routes"][name]
+        if not route and "#" not in tomlkit.dumps({"route": route}):  # A table owns the comments that follow it.
+            del document["routes"][name]
+
+
 def _put(table: Any, key: Key, value: object) -> None:
     import tomlkit
 
     if value is None:
-        with suppress(KeyError):
-            routes = table["routes"]
-            del routes[key[1]]["provider"]
-            if "#" not in tomlkit.dumps({"route": routes[key[1]]}):  # A table owns the comments that follow it.
-                del routes[key[1]]
+        _remove_from_route(table, key[1], key[2])
         return
     for depth, section in enumerate(key[:-1]):
         if not isinstance(table.get(section), dict):

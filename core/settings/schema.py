@@ -9,7 +9,7 @@ import msgspec
 
 from ..base.errors import GaugeError
 from ..base.money import CURRENCIES, linked, show
-from . import Settings, values
+from . import CUSTOM_PROVIDER, RouteSettings, Settings, route_values, values
 
 Key = tuple[str, ...]
 LEVELS = ("low", "critical")
@@ -37,27 +37,43 @@ _BY_LOWER_CASE = {name.lower(): name for name in _READERS}
 
 def key_named(name: str) -> Key:
     """The key that a dotted name means. A route's name may itself hold dots."""
-    if name.startswith("routes.") and name.endswith(".provider") and name.count(".") > 1:
-        return "routes", name.removeprefix("routes.").removesuffix(".provider"), "provider"
+    route, _, last = name.removeprefix("routes.").rpartition(".")
+    is_route = name.startswith("routes.") and bool(route)
+    if is_route and last.lower() in route_values.READERS:
+        return "routes", route, last.lower()
     if known := _BY_LOWER_CASE.get(name.strip().lower()):
         return tuple(known.split("."))
     from difflib import get_close_matches
 
+    if is_route and (near := get_close_matches(last[:80], route_values.READERS, 1, 0.7)):
+        raise GaugeError("misspelt_setting", name, near=near[0])
     if near := get_close_matches(name[:80], _READERS, 1, 0.75):
         raise GaugeError("misspelt_setting", name, near=near[0])
-    raise GaugeError("key_in_file" if name.lower().endswith(("key", "token")) else "unknown_setting", name)
+    if name.lower().endswith(("key", "token")):
+        raise GaugeError("key_in_file", name)
+    if is_route:
+        raise GaugeError("unknown_route_setting", name, keys=", ".join(route_values.READERS))
+    raise GaugeError("unknown_setting", name)
 
 
 def read_value(key: Key, value: object) -> object:
     try:
         if key[0] == "routes":
-            from ..providers import PROVIDERS
-
-            return values.choice(*PROVIDERS)(value)
+            return route_values.READERS[key[2]](value)
         return _READERS[".".join(key)](value)
     except GaugeError as error:
         error.setting = ".".join(key)
         raise
+
+
+def read_route(name: str, table: Mapping[str, object]) -> RouteSettings:
+    """Check one `[routes.NAME]`. One that names no provider describes a balance."""
+    keys = {key_named(f"routes.{name}.{key}"): value for key, value in table.items()}
+    given = {key[2]: read_value(key, value) for key, value in keys.items()}
+    route = msgspec.convert({"provider": CUSTOM_PROVIDER} | given, RouteSettings)
+    if route.provider != CUSTOM_PROVIDER and (unused := [key for key in given if key != "provider"]):
+        raise GaugeError("route_not_custom", f"routes.{name}.{unused[0]}", provider=route.provider)
+    return route
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -81,6 +97,7 @@ def from_table(document: Mapping[str, Any]) -> Settings:
         for section in sections:
             table = table.setdefault(section, {})
         table[last] = read_value(key, value)
+    tree["routes"] = {name: read_route(name, table) for name, table in tree.get("routes", {}).items()}
     balance = tree.get("balance", {})
     for level in LEVELS:
         if given := balance.get(level):

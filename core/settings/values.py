@@ -16,8 +16,8 @@ Reader = Callable[[object], object]
 
 MAX_MESSAGE = 4000
 
-_MARKS: dict[Currency, str] = {"CNY": "¥|元|块|cny|rmb", "USD": r"us\$|\$|美元|usd", "EUR": "€|欧元|eur"}
-_ANY_MARK = "|".join(_MARKS.values())
+CURRENCY_MARKS: dict[Currency, str] = {"CNY": "¥|元|块|cny|rmb", "USD": r"us\$|\$|美元|usd", "EUR": "€|欧元|eur"}
+_ANY_MARK = "|".join(CURRENCY_MARKS.values())
 _AMOUNT = re.compile(rf"({_ANY_MARK})? ?([\d.,]{{1,30}}) ?({_ANY_MARK})?", re.ASCII)
 # What bytes that are not UTF-8 become on a command line.
 _NOT_TEXT = re.compile("[\ud800-\udfff]")
@@ -25,46 +25,46 @@ _SWITCH = dict.fromkeys(("true", "on", "yes", "1", "是", "开"), True)
 _SWITCH |= dict.fromkeys(("false", "off", "no", "0", "否", "关"), False)
 
 
-def _typed(value: object) -> str:
+def typed(value: object) -> str:
     """Full-width characters become plain ones; invisible ones and outer spaces go."""
     text = unicodedata.normalize("NFKC", str(value)).replace("。", ".")
     return "".join(char for char in text if unicodedata.category(char) != "Cf").strip()
 
 
-def _refuse(key: str, value: object, **details: object) -> GaugeError:
+def refuse(key: str, value: object, **details: object) -> GaugeError:
     return GaugeError(key, "", value=one_line(str(value), 40), **details)
 
 
 def amount(value: object, currency: Currency) -> Decimal:
     """`1.5`, `1,50`, `¥2` or `1,000.00`. `1,500` could be either of two amounts, so it is refused."""
-    found = _AMOUNT.fullmatch(format(Decimal(str(value)), "f") if isinstance(value, float) else _typed(value).lower())
+    found = _AMOUNT.fullmatch(format(Decimal(str(value)), "f") if isinstance(value, float) else typed(value).lower())
     if not found:
-        raise _refuse("amount", value)
-    if any(mark and not re.fullmatch(_MARKS[currency], mark) for mark in (found[1], found[3])):
-        raise _refuse("amount_currency", value, currency=currency)
+        raise refuse("amount", value)
+    if any(mark and not re.fullmatch(CURRENCY_MARKS[currency], mark) for mark in (found[1], found[3])):
+        raise refuse("amount_currency", value, currency=currency)
     digits = found[2]
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
-        raise _refuse("amount_ambiguous", value, small=digits.replace(",", "."), large=digits.replace(",", ""))
+        raise refuse("amount_ambiguous", value, small=digits.replace(",", "."), large=digits.replace(",", ""))
     if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d*|\d{1,3}(,\d{3}){2,}", digits):
         digits = digits.replace(",", "")
     elif re.fullmatch(r"\d{1,3}(\.\d{3})+,\d+", digits):
         digits = digits.replace(".", "")
     digits = digits.replace(",", ".")
     if not re.fullmatch(r"\d+\.?\d*|\.\d+", digits) or Decimal(digits) >= MAX_AMOUNT:
-        raise _refuse("amount", value)
+        raise refuse("amount", value)
     return tidy(Decimal(digits))
 
 
 def switch(value: object) -> bool:
-    if (found := _SWITCH.get(_typed(value).lower())) is None:
-        raise _refuse("switch", value)
+    if (found := _SWITCH.get(typed(value).lower())) is None:
+        raise refuse("switch", value)
     return found
 
 
 def choice(*options: str) -> Reader:
     def read(value: object) -> str:
-        if (found := _typed(value).lower().replace("_", "-")) not in options:
-            raise _refuse("choice", value, options=", ".join(options))
+        if (found := typed(value).lower().replace("_", "-")) not in options:
+            raise refuse("choice", value, options=", ".join(options))
         return found
 
     return read
@@ -72,9 +72,9 @@ def choice(*options: str) -> Reader:
 
 def whole(most: int, unit: str = "") -> Reader:
     def read(value: object) -> int:
-        found = re.fullmatch(r"(\d{1,9})(?:\.0+)?", _typed(value).removesuffix(unit).strip())
+        found = re.fullmatch(r"(\d{1,9})(?:\.0+)?", typed(value).removesuffix(unit).strip())
         if not found or int(found[1]) > most:
-            raise _refuse("whole", value, most=most)
+            raise refuse("whole", value, most=most)
         return int(found[1])
 
     return read
@@ -82,10 +82,10 @@ def whole(most: int, unit: str = "") -> Reader:
 
 def hours(value: object) -> tuple[int, ...]:
     """`5, 10, 15`, `5，10，15` or `05:00 10:00`. Midnight is 24, also when written as 0."""
-    parts = [part for part in re.split(r"[\s,;、\[\]'\"]+", _typed(value)) if part]
+    parts = [part for part in re.split(r"[\s,;、\[\]'\"]+", typed(value)) if part]
     found = [re.fullmatch(r"([01]?\d|2[0-4])(?::00|\.0|点|时|h)?", part) for part in parts]
     if not found or not all(found):
-        raise _refuse("hours", value)
+        raise refuse("hours", value)
     return tuple(sorted({int(hour[1]) or 24 for hour in found if hour}))
 
 
@@ -103,7 +103,7 @@ def patterns(value: object) -> tuple[str, ...]:
             with suppress(tomllib.TOMLDecodeError):  # Otherwise a pattern that begins with a character class.
                 value = tomllib.loads(f"list = {text.strip()}")["list"]
     if not isinstance(value, list) or not all(isinstance(item, str) and not _NOT_TEXT.search(item) for item in value):
-        raise _refuse("patterns", value)
+        raise refuse("patterns", value)
     if found := tuple(item for item in value if item):
         from ..failures.patterns import check_patterns
 
@@ -113,7 +113,7 @@ def patterns(value: object) -> tuple[str, ...]:
 
 def origin(value: object, default_scheme: str = "https") -> str:
     """The scheme, host and port of a URL, written as a browser writes them."""
-    text = _typed(value)
+    text = typed(value)
     with suppress(ValueError):
         url = urlsplit(text if "://" in text else f"{default_scheme}://{text}")
         # A key pasted into the wrong box must not be looked up as a host.
@@ -126,7 +126,7 @@ def origin(value: object, default_scheme: str = "https") -> str:
 
 def proxy(value: object) -> str:
     """The value stays out of the error, because a proxy's URL can hold a password."""
-    text = _typed(value)
+    text = typed(value)
     if text.lower() in ("system", "direct"):
         return text.lower()
     with suppress(GaugeError):
@@ -137,7 +137,7 @@ def proxy(value: object) -> str:
 
 def api_key(value: str) -> str:
     """A key as pasted: over several lines, in quotes, or with its header or variable. No error repeats it."""
-    text = re.sub(r"(?i)^(?:(?:export )?\w*key\s*[=:]|(?:authorization:\s*)?bearer\s)\s*", "", _typed(value))
+    text = re.sub(r"(?i)^(?:(?:export )?\w*key\s*[=:]|(?:authorization:\s*)?bearer\s)\s*", "", typed(value))
     parts = text.strip("\"'“”‘’").split()
     if len(parts) > 3 or not re.fullmatch(r"[!-~]{4,2048}", key := "".join(parts)):
         raise GaugeError("key_shape")

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from urllib.parse import urljoin
 
 import pytest
 from hypothesis import given
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.language import words_for
-from dsh_gauge.core.settings import Settings, values
+from dsh_gauge.core.settings import RouteSettings, Settings, route_values, values
 from dsh_gauge.core.settings.file import change_settings, load_settings
 from dsh_gauge.core.settings.schema import as_table, key_named, read_value
 
@@ -51,6 +52,12 @@ def refusal(work):
         ("resume.patterns", "[\"a,b\", '\\d+x']", ("a,b", r"\d+x")),
         ("resume.patterns", "[Qq]uota\r\n\r\n额度", ("[Qq]uota", "额度")),
         ("resume.patterns", "[]", ()),
+        ("routes.x.provider", "New_API", "new-api"),
+        *[("routes.x.path", typed, "/v1/me?unit=usd") for typed in ("v1/me?unit=usd", " ／v1/me?unit=usd ")],
+        ("routes.x.path", "/余额", "/%E4%BD%99%E9%A2%9D"),
+        *[("routes.x.y.Field", typed, "rows.0.left") for typed in ("rows.0.left", "$.rows[0].left", "rows。0。left")],
+        *[("routes.x.currency", typed, "CNY") for typed in ("cny", "RMB", "￥", "元")],
+        *[("routes.x.scale", typed, Decimal("0.000002")) for typed in ("1/500000", "1 / 5e5", "0,000002", 2e-06)],
     ],
 )
 def test_values_work_as_people_type_them(key, typed, value):
@@ -71,6 +78,15 @@ def test_values_work_as_people_type_them(key, typed, value):
         ("language", "fr", "auto, en, zh"),
         ("proxy", "socks5://me:hunter2@localhost:1", "SOCKS is not supported"),
         ("routes.x.provider", "nobody", "zhipu"),
+        *[
+            ("routes.x.path", typed, "Write only the path")
+            for typed in ("https://me:hunter2@example.org/v1", "//example.org/v1", "/\\example.org", "example.org/v1")
+        ],
+        *[("routes.x.path", typed, "not a path") for typed in ("", "/a b", "/\t/example.org", 5, ["/a"])],
+        ("routes.x.path", "/v1/me?api_key=hunter2", "never kept in a file"),
+        *[("routes.x.field", typed, "not a field") for typed in ("", "a..b", "a[*].b", True)],
+        ("routes.x.currency", "JPY", "CNY, USD, EUR"),
+        *[("routes.x.scale", typed, "not a scale") for typed in (0, "-1", "1/0", "1,000", "nan", "1e99", True)],
     ],
 )
 def test_a_bad_value_is_refused_with_its_key_and_the_reason(key, typed, said):
@@ -101,7 +117,7 @@ def test_any_amount_reads_back(amount, point, mark):
 
 
 @given(
-    st.sampled_from(sorted(as_table(Settings()))),
+    st.sampled_from([*sorted(as_table(Settings())), *(f"routes.x.{key}" for key in route_values.READERS)]),
     st.text(max_size=12) | st.text("0123456789.,:[]/¥e-", max_size=12) | st.floats() | st.lists(st.integers()),
 )
 def test_any_value_is_read_or_refused_with_a_sentence(key, value):
@@ -156,6 +172,10 @@ def test_a_threshold_given_in_one_currency_is_completed(home):
         (b'# low = 1\n[balance]\ncritical = {CNY = 0.1}\nlow = {CNY = "x"}\n', "line 4: balance.low.CNY"),
         (b'api_key = "sk-abc123"\n', "dsh-gauge key set"),
         (b"routes = 1\n", "no such setting"),
+        (b'[routes.a]\nfeild = "x"\n', "line 2: routes.a.feild: There is no such setting; did you mean field"),
+        (b'[routes.a]\nurl = "x"\n', "it takes provider, path, field, currency, scale"),
+        (b'[routes.a]\napi_key = "x"\n', "never kept in a file"),
+        (b'[routes.a]\nprovider = "zhipu"\npath = "/x"\n', "line 3: routes.a.path: This describes a balance"),
         (b"x = " + b"[" * 5000, "nested too deeply"),
         (b"a." * 20_000 + b"a = 1", "nested too deeply"),
         (b"#" * (2 << 20), "larger than 1 MiB"),
@@ -189,3 +209,33 @@ def test_removing_a_route_keeps_the_comment_above_the_next_table(home):
 def test_a_key_in_the_wrong_place_is_refused_and_not_repeated():
     for work in (lambda: values.origin("sk-0123456789"), lambda: values.api_key("this is not 0123456789 a key")):
         assert "0123456789" not in refusal(work)
+
+
+def test_a_balance_is_described_one_key_at_a_time_and_removed_at_once(home):
+    route = change_settings(home.config, {"routes.my.relay.path": "v1/me"}).routes["my.relay"]
+    assert route.lacking == ("field", "currency")
+    for key, value in (("field", "data.left"), ("currency", "$"), ("scale", "1/500000")):
+        route = change_settings(home.config, {f"routes.my.relay.{key}": value}).routes["my.relay"]
+    assert route == RouteSettings("custom", "/v1/me", "data.left", "USD", Decimal("0.000002")) and not route.lacking
+    assert change_settings(home.config, {"routes.my.relay.scale": ""}).routes["my.relay"].scale == 1
+    assert change_settings(home.config, {"routes.my.relay.provider": ""}).routes == {}
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['routes.a.path = "/x"\nroutes.a.field = "y"\n', 'routes = { a = { Path = "/x", field = "y" } }\n'],
+)
+def test_a_description_is_removed_however_its_table_is_written(home, content):
+    home.config.write_text(content)
+    assert change_settings(home.config, {"routes.a.provider": ""}).routes == {}
+
+
+@given(st.text("/\\:@.?#%\t ah2F", max_size=10) | st.text(max_size=8))
+def test_no_path_that_is_accepted_leaves_the_origin(typed):
+    try:
+        path = route_values.path(typed)
+    except GaugeError as error:
+        assert error.key in ("path", "path_host") and not error.details
+    else:
+        assert urljoin("https://relay.example", path).startswith("https://relay.example/")
+        assert route_values.path(path) == path

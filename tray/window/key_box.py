@@ -5,9 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from dsh_gauge.core.base.errors import GaugeError
-from dsh_gauge.core.base.money import show
-from dsh_gauge.core.providers import deepseek, provider_at
-from dsh_gauge.core.providers.readings import Funds, Unreadable
+from dsh_gauge.core.providers import deepseek
+from dsh_gauge.core.providers.readings import Unreadable
 from dsh_gauge.core.settings import values
 from dsh_gauge.core.settings.file import load_settings
 from dsh_gauge.core.storage import keys
@@ -15,6 +14,7 @@ from dsh_gauge.core.storage.setup import load_setup
 
 from .background import Background
 from .context import Context
+from .reading_text import works
 from .widgets import Text, button, column, row
 
 
@@ -91,24 +91,14 @@ class KeyBox(QWidget):
         home, words = self._context.home, self._context.words
 
         def work(origin: str, typed: str) -> str:
-            from dsh_gauge.core.providers.fetch import fetch
+            from dsh_gauge.core.providers.key_trial import try_key
 
             if not typed.strip() and origin in load_setup(home).keys:
                 typed = keys.read_key(home, origin) or ""
             try:
-                reading = fetch(
-                    provider_at(origin) or deepseek.PROVIDER,
-                    origin,
-                    values.api_key(typed),
-                    load_settings(home.config).proxy,
-                )
+                reading = try_key(origin, values.api_key(typed), load_settings(home.config).proxy)
             except Unreadable as error:
                 raise GaugeError("said", sentence=words.problem(error.problem)) from None
-            left = (
-                show(reading.total, reading.currency)
-                if isinstance(reading, Funds)
-                else f"{reading.tightest.percent_left:.0f}%"
-            )
-            return words("settings.key_works", left=left)
+            return works(words, "settings.key_works", reading) if reading else words("settings.key_on_limited_relay")
 
         self._run("window.reading", work)

@@ -1,0 +1,40 @@
+"""The requests that tell what runs on an unknown host."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from . import deepseek, new_api, sub2api
+from .provider import Provider
+from .readings import Unreadable
+from .reply import Reply
+
+# The problems that come of asking a host as if it were another provider.
+WRONG_PROVIDER = ("not_found", "html", "empty", "malformed", "no_wallets", "provider", "redirect", "http")
+
+
+class Probe(NamedTuple):
+    """`check` raises `Unreadable` for a reply that is not this provider's."""
+
+    provider: Provider
+    path: str
+    check: Callable[[Reply], object]
+
+    def fits(self, reply: Reply) -> bool:
+        try:
+            self.check(reply)
+        except (Unreadable, ArithmeticError):
+            return False
+        return True
+
+
+# In the order that they are tried. None of these paths counts against a relay's limit.
+PROBES = (
+    Probe(new_api.PROVIDER, new_api.STATUS_PATH, new_api.check_status),
+    Probe(sub2api.PROVIDER, sub2api.USAGE_PATH, sub2api.check_usage),
+    Probe(deepseek.PROVIDER, deepseek.PROVIDER.paths[0], deepseek.PROVIDER.parse),
+)
+
+
+def is_firm_answer(reply: Reply) -> bool:
+    """Whether the host would say the same later. An outage or a login portal would not."""
+    return not (reply.status >= 500 or reply.status in (407, 408, 429) or (reply.is_page and reply.status != 404))
