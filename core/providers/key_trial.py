@@ -21,4 +21,4 @@ def try_key(origin: str, key: str, proxy: str) -> Reading | None:
         replies.append(get(origin, probe.path, key, proxy))
         if probe.fits(replies[-1]):
             return None if probe.provider.limit else fetch(probe.provider, origin, key, proxy)
-    raise Unreadable("unknown_host") if all(map(is_firm_answer, replies)) else first_error
+    raise Unreadable("unknown_host") if is_firm_answer(replies) else first_error

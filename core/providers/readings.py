@@ -10,6 +10,9 @@ from msgspec.structs import replace
 from ..base.errors import Problem
 from ..base.money import CENT, CURRENCIES, MAX_AMOUNT, ZERO, Currency, convert, tidy
 
+# These say that the account has nothing for us to read. They last until the user changes something.
+LASTING_PROBLEMS = ("unknown_host", "unlimited", "postpaid", "no_plan", "forbidden")
+
 
 class Unreadable(Exception):
     def __init__(self, code: str, detail: object = "") -> None:

@@ -35,6 +35,8 @@ PROBES = (
 )
 
 
-def is_firm_answer(reply: Reply) -> bool:
-    """Whether the host would say the same later. An outage or a login portal would not."""
-    return not (reply.status >= 500 or reply.status in (407, 408, 429) or (reply.is_page and reply.status != 404))
+def is_firm_answer(replies: list[Reply]) -> bool:
+    """Whether the host would say the same later. An outage would not, nor a login portal, which has only pages."""
+    is_outage = any(reply.status >= 500 or reply.status in (407, 408, 429) for reply in replies)
+    is_portal = all((reply.is_page or 300 <= reply.status < 400) and reply.status != 404 for reply in replies)
+    return not (is_outage or is_portal)

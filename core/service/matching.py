@@ -9,6 +9,7 @@ from ..base.errors import Problem
 from ..providers import PROVIDERS, deepseek, described, provider_at
 from ..providers.provider import Provider
 from ..settings import NO_PROVIDER, RouteSettings
+from ..storage.diagnosis import ProfileNote, RouteNote, note_profiles
 from .keyring_source import Key
 from .recogniser import Recogniser
 from .sources import InHarness, InKeyring, Source
@@ -66,6 +67,19 @@ def match_accounts(state: State, keys: Mapping[str, Key], recogniser: Recogniser
         if claim.source not in found.sources:
             found.sources.append(claim.source)
     return matching
+
+
+def store_routes(state: State, matching: Matching) -> None:
+    """Remember each open Harness's routes, for when it is closed and for `doctor`."""
+    notes = {}
+    for harness in state.harnesses:
+        if harness.setup:
+            state.accounts.map_routes(harness.hello.profile, harness.accounts)
+            problems = {source.route.name: why for source, why in matching.unread if source.harness is harness}
+            names = (route.name for route in harness.setup.routes)
+            routes = tuple(RouteNote(name, harness.accounts.get(name), problems.get(name)) for name in names)
+            notes[harness.hello.profile] = ProfileNote(harness.setup.version, routes)
+    note_profiles(state.store, notes)
 
 
 def named_provider(named: RouteSettings) -> Provider | Problem:

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from ..accounts.account import Account
 from ..accounts.polling import Activity, poll_gap
-from ..base.errors import GaugeError, Problem
-from ..providers.readings import Reading, Unreadable
+from ..base.errors import Problem
+from ..providers.readings import LASTING_PROBLEMS, Reading, Unreadable
 from ..providers.recognition import WRONG_PROVIDER
 from ..providers.reply import Reply
 from ..providers.shapes import shape_of
+from ..settings.schema import check_descriptions
 from ..storage import diagnosis
 from .keyring_source import KeyringSource
-from .matching import Match, Matching, match_accounts
+from .matching import Match, Matching, match_accounts, store_routes
 from .read_limits import ReadLimits
 from .recogniser import Recogniser
 from .sources import InHarness, InKeyring, Source, ask, interpret
@@ -23,8 +24,7 @@ from .state import State
 
 # On a host with a limit, an account that has not been read for this long goes before the others.
 OVERDUE = timedelta(minutes=5)
-# These last until the user changes something, so asking often would not help.
-LASTING_PROBLEMS = ("unknown_host", "unlimited", "postpaid", "no_plan", "forbidden")
+# How often an account is tried that has never been read and has a lasting problem.
 LASTING_GAP = timedelta(minutes=30)
 
 log = logging.getLogger(__name__)
@@ -72,8 +72,12 @@ class Poller:
             state.accounts.by_id[name].lose_source(Problem("no_source"), now)
         stored = [name for name, match in matches.items() if any(isinstance(s, InKeyring) for s in match.sources)]
         state.accounts.set_sources(readable=set(matches), in_keyring=stored)
-        self._store_matching(now)
-        self._check_descriptions()
+        with state.problems.storing(now):
+            store_routes(state, self._matching)
+            if self.keyring.is_loaded:
+                state.store.set_meta("keyring", " ".join(stored))
+        with state.problems.reporting("routes"):
+            check_descriptions(state.settings)
         self._changed()
 
     def want(self, name: str) -> None:
@@ -122,32 +126,11 @@ class Poller:
         await asyncio.wait([self._start(name)])
         return True
 
-    def _store_matching(self, now: datetime) -> None:
-        state, notes = self._state, {}
-        with state.problems.storing(now):
-            for harness in state.harnesses:
-                if harness.setup:
-                    state.accounts.map_routes(harness.hello.profile, harness.accounts)
-                    problems = {s.route.name: why for s, why in self._matching.unread if s.harness is harness}
-                    names = (route.name for route in harness.setup.routes)
-                    routes = tuple(diagnosis.RouteNote(n, harness.accounts.get(n), problems.get(n)) for n in names)
-                    notes[harness.hello.profile] = diagnosis.ProfileNote(harness.setup.version, routes)
-            diagnosis.note_profiles(state.store, notes)
-            if self.keyring.is_loaded:
-                state.store.set_meta("keyring", " ".join(state.accounts.in_keyring))
-
-    def _check_descriptions(self) -> None:
-        """The file may hold half a description, since `config set` writes one key at a time. The user is told."""
-        with self._state.problems.reporting("routes"):
-            for name, route in self._state.settings.routes.items():
-                if route.lacking:
-                    raise GaugeError("route_incomplete", f"routes.{name}", keys=", ".join(route.lacking))
-
     def _due_at(self, name: str, demand: Demand | None, now: datetime) -> datetime:
         account = self._state.accounts.by_id[name]
         if account.polled_at is None:
             return now
-        if account.problem and account.problem.code in LASTING_PROBLEMS:
+        if account.record.reading is None and account.problem and account.problem.code in LASTING_PROBLEMS:
             return account.polled_at + LASTING_GAP
         return account.polled_at + poll_gap(self._activity(account, demand), account.failures, now)
 

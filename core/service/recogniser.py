@@ -77,7 +77,7 @@ class Recogniser:
                     self._record(source, probe.provider, replies, is_firm=True)
                     break
             else:
-                self._record(source, None, replies, is_firm=all(map(is_firm_answer, replies)))
+                self._record(source, None, replies, is_firm=is_firm_answer(replies))
         except Unreadable as error:
             log.info("Cannot probe the host of %s: %s", source.credential, error.problem)
             self._record(source, None, replies, is_firm=False)

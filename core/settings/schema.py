@@ -76,6 +76,13 @@ def read_route(name: str, table: Mapping[str, object]) -> RouteSettings:
     return route
 
 
+def check_descriptions(settings: Settings) -> None:
+    """Raises for half a description. The file may hold one, because `config set` writes one key at a time."""
+    for name, route in settings.routes.items():
+        if route.lacking:
+            raise GaugeError("route_incomplete", f"routes.{name}", keys=", ".join(route.lacking))
+
+
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, value in table.items():

@@ -165,8 +165,9 @@ def test_an_outage_or_a_portal_is_no_verdict_and_is_asked_ever_more_rarely(rig, 
     assert rig.left() == ("new-api", "5.00")
 
 
-def test_the_official_route_at_an_unknown_relay_keeps_its_account_and_is_given_the_remedy(rig, provider):
-    provider.pages = NOT_DEEPSEEK
+@pytest.mark.parametrize("page", [Page(404, "Not found"), Page(200, "<!doctype html>")])
+def test_the_official_route_at_an_unknown_relay_keeps_its_account_and_is_given_the_remedy(rig, provider, page):
+    provider.pages = {"/user/balance": page}
     rig.connect(rig.route("deepseek-official"))
     for _ in range(29):
         rig.poller.want("key-1")
