@@ -7,7 +7,8 @@ import psutil
 import pytest
 
 from dsh_gauge.core.providers.deepseek import PROVIDER
-from dsh_gauge.core.providers.fetch import fetch
+from dsh_gauge.core.providers.fetch import fetch, get
+from dsh_gauge.core.providers.key_trial import try_key
 from dsh_gauge.core.providers.readings import Unreadable
 from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.demo.harness import KEY, wait_for
@@ -99,3 +100,23 @@ def test_the_apps_own_request_follows_no_redirect_and_names_a_timeout(provider):
     assert problem(provider, timeout=0.2) == "timeout"
     provider.close()
     assert problem(provider) == "network"
+
+
+def test_the_apps_own_request_goes_to_no_other_origin_whatever_path_it_is_given(provider):
+    with closing(StandIn()) as other:
+        host = other.origin.removeprefix("http://")
+        for path in (f"{other.origin}/leak", f"//{host}/leak", f"@{host}/leak"):
+            with pytest.raises(Unreadable, match="other_origin"):
+                get(provider.origin, path, KEY, "direct")
+        assert other.reads == provider.reads == []
+
+
+def test_a_key_is_tested_at_a_relay_without_using_up_the_relays_limit(provider):
+    provider.pages["/user/balance"] = Page(404, "Not found")
+    with pytest.raises(Unreadable, match="unknown_host"):
+        try_key(provider.origin, KEY, "direct")
+    provider.pages["/v1/usage"] = Page(200, {"mode": "unrestricted", "balance": 4.5, "unit": "USD"})
+    assert str(try_key(provider.origin, KEY, "direct").total) == "4.50"
+    provider.pages["/api/status"] = Page(200, {"data": {"quota_per_unit": 500_000}})
+    assert try_key(provider.origin, KEY, "direct") is None
+    assert "/api/usage/token/" not in dict(provider.reads)

@@ -45,7 +45,7 @@ class SettingsPage(QWidget):
         self._sample = QLineEdit(placeholderText=words("settings.sample"))
         self._sample.setAccessibleName(words("settings.sample"))
         self._sample.textChanged.connect(self._preview)
-        self._routes = RoutesEditor(words)
+        self._routes = RoutesEditor(context)
         self._routes.edited.connect(self._on_edit)
         self._login, self._key_box = context.login_box(), KeyBox(context)
         parts = [heading(words("settings.balance")), self._balance(), heading(words("settings.resume")), self._resume()]
@@ -55,7 +55,8 @@ class SettingsPage(QWidget):
             heading(words("settings.general")),
             self._general(),
         ]
-        self._advanced = self._advanced_card()
+        self._advanced = QWidget()
+        self._advanced.setLayout(column(self._advanced_card(), self._routes, spacing=10))
         self._more = QToolButton(autoRaise=True)
         self._more.setText(words("settings.advanced"))
         self._more.setCheckable(True)
@@ -165,7 +166,6 @@ class SettingsPage(QWidget):
             (words("settings.try"), column(self._sample, self._verdict, spacing=3)),
             self._switch("resume.all_errors"),
             self._input("proxy", fields.line(260), self._hint("proxy_help")),
-            (words("settings.routes"), column(self._hint("routes_help"), self._routes, spacing=4)),
         )
 
     def _show_advanced(self, shown: bool) -> None:
@@ -183,18 +183,18 @@ class SettingsPage(QWidget):
         self._stamp, problem = stamp(self._context.home.config), ""
         self._mend = ""
         try:
-            settings = load_settings(self._context.home.config)
-            table = as_table(settings)
+            table = as_table(load_settings(self._context.home.config))
         except GaugeError as error:  # The values that are good still show, and Save mends the bad one.
-            settings, problem, self._mend = Settings(), self._words.error(error), error.setting
-            table = as_table(settings)
+            table, problem, self._mend = as_table(Settings()), self._words.error(error), error.setting
             for key, value in written_values(self._context.home.config).items():
+                if key.startswith("routes."):  # A route's keys have no defaults, so a bad one shows as it is written.
+                    table[key] = value
                 with suppress(GaugeError):
                     table[key] = read_value(key_named(key), value)
         for key, field in self.fields.items():
             field.set(table[key])
             field.error.say(self._words("settings.bad_in_file") if key == self._mend else "")
-        self._routes.set_routes(settings.routes)
+        self._routes.set_values(table)
         self._loaded = self._values()
         self._preview()
         self._outcome.say(problem, "critical")
@@ -236,13 +236,16 @@ class SettingsPage(QWidget):
             self._verdict.say("\n".join(explain_failure(self._sample.text(), settings, self._words, now)))
 
     def _save(self) -> None:
-        if wrong := [key for key in self.fields if self._read(key) is None]:
-            self._point_at(wrong[0])
+        wrong = [field.widget for key, field in self.fields.items() if self._read(key) is None]
+        if first_wrong := next(filter(None, [*wrong, self._routes.check()]), None):
+            self._point_at(first_wrong)
             return
         if self._key_box.key.text():
             self._key_box.store()
             self.go_to_key()
         changes = self._changes() | {key: field.get() for key, field in self.fields.items() if key == self._mend}
+        if self._mend.startswith("routes."):
+            changes.setdefault(self._mend, self._routes.values().get(self._mend))
         for level in LEVELS:  # All three as shown, so that none is converted again behind the form.
             keys = [f"balance.{level}.{code}" for code in CURRENCIES]
             if changes.keys() & keys:
@@ -252,7 +255,7 @@ class SettingsPage(QWidget):
         except GaugeError as error:
             if error.setting in self.fields and error.key == "order":
                 self.fields[error.setting].error.say(self._words.error(error, beside_field=True))
-                self._point_at(error.setting)
+                self._point_at(self.fields[error.setting].widget)
             else:
                 self._outcome.say(self._words.error(error), "critical")
             return
@@ -261,8 +264,7 @@ class SettingsPage(QWidget):
         self._context.link.call("reload")
         self.saved.emit()
 
-    def _point_at(self, key: str) -> None:
-        widget = self.fields[key].widget
+    def _point_at(self, widget: QWidget) -> None:
         self._outcome.say(self._words("settings.not_saved"), "critical")
         if self._advanced.isAncestorOf(widget):
             self._more.setChecked(True)
