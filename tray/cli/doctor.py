@@ -11,9 +11,13 @@ from dsh_gauge.core.accounts.prices import Prices
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.home import Home
 from dsh_gauge.core.base.language import Words
+from dsh_gauge.core.base.text import one_line
 from dsh_gauge.core.install import old_plugins, plugin
+from dsh_gauge.core.install.switched_off import disabling_files
 from dsh_gauge.core.protocol.client import call
+from dsh_gauge.core.providers.readings import LASTING_PROBLEMS
 from dsh_gauge.core.settings.file import load_settings
+from dsh_gauge.core.storage.diagnosis import last_reads, profile_notes
 from dsh_gauge.core.storage.keys import backend_name
 from dsh_gauge.core.storage.setup import load_setup
 from dsh_gauge.core.storage.store import Store
@@ -33,6 +37,8 @@ _HAS_TRAY = (
 
 
 class Finding(NamedTuple):
+    """`topic` names a word under `[topic]` in the translations."""
+
     topic: str
     grade: Grade
     text: str
@@ -50,6 +56,7 @@ class Doctor:
             ("plugin", self._plugin, "fault"),
             ("harness", self._harness, "fault"),
             ("sources", self._sources, "fault"),
+            ("routes", self._routes, "fault"),
             ("keyring", self._keyring, "fault" if load_setup(self._home).keys else "note"),
             ("tray", self._tray, "note"),
             ("login", self._login, "note"),
@@ -63,7 +70,7 @@ class Doctor:
             for grade, text in found:
                 if text not in said:
                     said.add(text)
-                    yield Finding(self._words(f"topic.{topic}"), grade, text)
+                    yield Finding(topic, grade, text)
 
     def _app(self) -> Found:
         self._status = status = call(self._home, "status", Status)
@@ -84,7 +91,9 @@ class Doctor:
             yield "note", self._words.error(GaugeError("set_aside", path=path))
 
     def _plugin(self) -> Found:
-        if plugin.is_installed(self._home):
+        if paths := disabling_files(self._home):
+            yield from (("fault", self._words("doctor.disabled", path=path)) for path in paths)
+        elif plugin.is_installed(self._home):
             yield "ok", self._words("doctor.plugin", path=plugin.plugin_folder(self._home))
         elif not (self._status and self._status.harnesses):
             yield "fault", self._words("doctor.no_plugin")
@@ -105,13 +114,35 @@ class Doctor:
             return
         status = call(self._home, "refresh", Status, timeout=30)
         phrases = Phrases(self._words, datetime.now(UTC))
+        with Store.reader(self._home.database) as store:
+            # Such an account works, and only cannot be watched.
+            unwatched = {name for name, read in last_reads(store).items() if read.problem in LASTING_PROBLEMS}
         for account in status.accounts:
             if account.problem:
-                yield "fault" if status.harnesses else "note", f"{account.name}: {account.problem}"
+                is_named = not account.routes or account.routes[0] in account.name
+                name = account.name if is_named else f"{account.name} ({', '.join(account.routes)})"
+                is_fault = status.harnesses and account.id not in unwatched
+                yield "fault" if is_fault else "note", self._labelled(name, account.problem)
             else:
                 yield "ok", phrases.account_line(account)
         if not status.accounts:
             yield "note", self._words("window.no_accounts")
+
+    def _routes(self) -> Found:
+        """Those that have no account. Their tasks still wait and resume, so it is no fault."""
+        with Store.reader(self._home.database) as store:
+            profiles = profile_notes(store)
+        routes = [route for profile in profiles.values() for route in profile.routes]
+        for route in routes:
+            if route.problem:
+                yield "note", self._labelled(route.name, self._words.problem(route.problem))
+        known = sorted({route.name for route in routes})
+        for name in load_settings(self._home.config).routes if known else ():
+            if name not in known:
+                yield "note", self._labelled(name, self._words("doctor.no_such_route", routes=", ".join(known)))
+
+    def _labelled(self, name: str, text: str) -> str:
+        return self._words("common.labelled", label=one_line(name, 60), text=text)
 
     def _keyring(self) -> Found:
         yield "ok", self._words("doctor.keyring", name=backend_name(), count=len(load_setup(self._home).keys))

@@ -66,9 +66,14 @@ def uninstall(purge: bool) -> None:
 
 
 @root.command(help="doctor")
-def doctor() -> None:
+@click.option("--report", is_flag=True, help="report")
+def doctor(report: bool) -> None:
+    from .bug_report import bug_report
     from .doctor import Doctor
 
+    if report:
+        click.echo(bug_report(home(), words()))
+        return
     marks = {
         "ok": click.style("✓", fg="green"),
         "note": click.style("!", fg="yellow"),
@@ -77,7 +82,8 @@ def doctor() -> None:
     grades = set()
     for topic, grade, text in Doctor(home(), words()).findings():
         grades.add(grade)
-        click.echo(f"{marks[grade]} {words()('common.labelled', label=topic, text=text)}")
+        label = words()(f"topic.{topic}")
+        click.echo(f"{marks[grade]} {words()('common.labelled', label=label, text=text)}")
     sys.exit(int("fault" in grades))
 
 
