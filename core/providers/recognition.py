@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import deepseek, new_api, sub2api
+from . import new_api, sub2api
 from .provider import Provider
 from .readings import Unreadable
 from .reply import Reply
 
 # The problems that come of asking a host as if it were another provider.
-WRONG_PROVIDER = ("not_found", "html", "empty", "malformed", "no_wallets", "provider", "redirect", "http")
+WRONG_PROVIDER = ("not_found", "html", "empty", "malformed", "no_wallets", "provider", "redirect")
 
 
 class Probe(NamedTuple):
@@ -27,11 +27,11 @@ class Probe(NamedTuple):
         return True
 
 
-# In the order that they are tried. None of these paths counts against a relay's limit.
+# In the order that they are tried. Neither path counts against a relay's limit.
+# A provider's own endpoint is no probe: a gateway may pass it on while the route goes to another provider.
 PROBES = (
     Probe(new_api.PROVIDER, new_api.STATUS_PATH, new_api.check_status),
     Probe(sub2api.PROVIDER, sub2api.USAGE_PATH, sub2api.check_usage),
-    Probe(deepseek.PROVIDER, deepseek.PROVIDER.paths[0], deepseek.PROVIDER.parse),
 )
 
 

@@ -51,7 +51,6 @@ def test_a_bundle_that_its_profile_switches_off_matters_only_if_no_other_copy_ru
 
 
 def test_routes_that_cannot_be_read_are_listed_with_the_remedy_also_while_the_app_is_stopped(app, provider):
-    provider.pages["/user/balance"] = Page(404, "Not found")
     app.run("config", "set", "routes.rely.provider", "sub2api")
     ScriptedHarness(app.home, {"relay": ("https://relay.example", provider)})
     remedy = "! Route: relay: The host is not a provider or relay that dsh-gauge knows. Choose the route's provider"

@@ -125,9 +125,7 @@ def rig(home, provider):
 
 
 @pytest.mark.parametrize("name", ["relay", "deepseek-official"])
-@pytest.mark.parametrize(
-    ("pages", "left"), [(NEW_API, ("new-api", "5.00")), (SUB2API, ("sub2api", "4.50")), ({}, ("deepseek", "42.50"))]
-)
+@pytest.mark.parametrize(("pages", "left"), [(NEW_API, ("new-api", "5.00")), (SUB2API, ("sub2api", "4.50"))])
 def test_an_unknown_host_is_recognised_once_and_keeps_the_id_of_its_key(rig, provider, name, pages, left):
     provider.pages = pages
     rig.connect(rig.route(name))
@@ -140,14 +138,13 @@ def test_an_unknown_host_is_recognised_once_and_keeps_the_id_of_its_key(rig, pro
 
 
 def test_a_host_that_fits_nothing_is_left_alone_for_a_week_but_another_key_gets_a_try(rig, provider):
-    provider.pages = NOT_DEEPSEEK
     rig.connect(rig.route())
     for _ in range(6):
         rig.settle(days=1)
         rig.restart()
-    assert (len(rig.asked), rig.harness.accounts, rig.why_unread()) == (3, {}, {"relay": "unknown_host"})
+    assert (len(rig.asked), rig.harness.accounts, rig.why_unread()) == (2, {}, {"relay": "unknown_host"})
     rig.connect(rig.route(key="key-2"))
-    assert len(rig.asked) == 6
+    assert len(rig.asked) == 4
     provider.pages = SUB2API
     rig.settle(days=7)
     assert rig.left() == ("sub2api", "4.50")
@@ -155,7 +152,7 @@ def test_a_host_that_fits_nothing_is_left_alone_for_a_week_but_another_key_gets_
 
 @pytest.mark.parametrize("page", [Page(503, "{}"), Page(200, "<html>Sign in to the Wi-Fi</html>")])
 def test_an_outage_or_a_portal_is_no_verdict_and_is_asked_ever_more_rarely(rig, provider, page):
-    provider.pages = dict.fromkeys(("/api/status", "/v1/usage", "/user/balance"), page)
+    provider.pages = dict.fromkeys(("/api/status", "/v1/usage"), page)
     rig.connect(rig.route())
     for _ in range(120):
         rig.settle(minutes=1)
@@ -173,8 +170,16 @@ def test_the_official_route_at_an_unknown_relay_keeps_its_account_and_is_given_t
         rig.poller.want("key-1")
         rig.settle(minutes=1)
     account = rig.account("deepseek-official")
-    assert account.record.provider == "deepseek" and len(rig.asked) == 4
+    assert account.record.provider == "deepseek" and len(rig.asked) == 3
     assert "describe its balance in Settings" in rig.state.words.problem(account.problem)
+
+
+def test_the_official_route_behind_a_proxy_is_read_with_no_probe_even_after_an_outage(rig, provider):
+    provider.pages = {"/user/balance": Page(502, "{}")}
+    rig.connect(rig.route("deepseek-official"))
+    provider.pages = {}
+    rig.settle(minutes=1)
+    assert (rig.left("deepseek-official"), set(rig.paths())) == (("deepseek", "42.50"), {"/user/balance"})
 
 
 def test_a_routes_path_and_key_choose_its_account_and_no_known_host_is_probed(rig, provider):
@@ -300,10 +305,10 @@ def test_routine_reads_leave_room_for_the_users_refresh(rig, provider):
 
 def test_a_trial_changes_no_account_and_names_what_is_wrong(rig, provider):
     assert "open the Harness" in rig.test(provider="deepseek")
-    provider.pages = {"/me": Page(200, {"cents": 1240})}
+    provider.pages = SUB2API | {"/me": Page(200, {"cents": 1240})}
     rig.connect(rig.route())
     described = {"path": "/me", "field": "cents", "currency": "EUR", "scale": "1/100"}
-    assert rig.test(**described) == "12.40" and rig.left() == ("deepseek", "42.50")
+    assert rig.test(**described) == "12.40" and rig.left() == ("sub2api", "4.50")
     assert "Choose one that has: cents" in rig.test(**described | {"field": "left"})
     assert "it has relay" in rig.test("relai", **described)
     assert "lacks: field, currency" in rig.test(path="/me")

@@ -28,13 +28,13 @@ def account_of(gauge, route):
 
 
 def test_the_official_route_at_a_relay_is_recognised_and_an_unknown_host_gets_a_remedy(own):
-    own.provider.pages, own.other.pages = NEW_API, {"/user/balance": Page(404, "Not found")}
+    own.provider.pages = NEW_API
     own.start()
     account = account_of(own.gauge, "deepseek-official")
     with Store.reader(own.gauge.home.database) as store:
         assert account.id == account_id(store.meta("salt"), own.provider.origin, KEY)
     assert (account.name, str(account.total), account.top_up_url) == ("New API", "5.00", own.provider.origin)
-    wait_for(lambda: len(own.other.reads) == 3)
+    wait_for(lambda: len(own.other.reads) == 2)
     assert "Route: glm: The host is not a provider or relay" in own.gauge.run("doctor")
     for _ in range(10):
         own.gauge.refresh()
@@ -42,7 +42,7 @@ def test_the_official_route_at_a_relay_is_recognised_and_an_unknown_host_gets_a_
     wait_for(lambda: own.gauge.status().harnesses)
     own.gauge.refresh()
     assert [path for path, _ in own.provider.reads].count("/api/usage/token/") == 4
-    assert len(own.other.reads) == 3
+    assert len(own.other.reads) == 2
     assert {key for _, key in own.provider.reads} == {f"Bearer {KEY}"}
     assert {key for _, key in own.other.reads} == {f"Bearer {PLAN_KEY}"}
 

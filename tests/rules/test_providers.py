@@ -438,7 +438,7 @@ def test_describing_new_apis_path_does_not_escape_its_limit(path):
 def test_a_probe_fits_only_its_own_providers_reply(name):
     reply = Reply(200, encoded(SECOND["new-api"] if name == "new-api" else SAMPLES[name]), "https://relay.example")
     fitting = [probe.provider.id for probe in PROBES if probe.fits(reply)]
-    assert fitting == ([name] if name in ("new-api", "sub2api", "deepseek") else [])
+    assert fitting == ([name] if name in ("new-api", "sub2api") else [])
 
 
 def test_a_shape_has_names_and_kinds_but_no_value_and_no_name_that_could_be_the_users():
