@@ -100,6 +100,14 @@ def test_the_plugin_sends_a_key_to_no_other_origin_whatever_path_it_is_given(own
     assert {route.get("key_start") for route in report()["routes"]} == {"sk-demo-", None}
 
 
+def test_a_key_goes_nowhere_when_the_harness_does_not_tell_its_address(own, tmp_path):
+    report = start_without(own, "settings loader", tmp_path)
+    assert {route["origin"] for route in wait_for(lambda: report().get("routes"))} == {""}
+    assert report()["missing"] == ["loader"]
+    wait_for(lambda: "does not tell this route's address" in own.gauge.run("doctor"))
+    assert own.provider.reads == own.other.reads == []
+
+
 KEYED, SIGNED_IN = {"deepseek-official", "glm"}, {"deepseek-account"}
 
 

@@ -1,11 +1,11 @@
-/** The plugin in the real Harness, with one of the Harness's services or methods hidden from it. */
+/** The plugin in the real Harness, with some of the Harness's services or methods hidden from it. */
 
 import { renameSync, writeFileSync } from "node:fs";
 
 export const name = "dsh-gauge-without";
 
 export async function apply(ctx, { plugin, hidden, output, asks }) {
-  const narrowed = without(ctx, hidden);
+  const narrowed = hidden.split(" ").reduce(without, ctx);
   await record(narrowed, plugin, output, asks);
   (await import(plugin)).apply(narrowed);
 }
