@@ -27,6 +27,8 @@ def funds_level(funds: Funds, unseen: Decimal, reserve: Decimal, settings: Balan
 
 
 def plan_level(plan: Plan, settings: BalanceSettings) -> Level:
+    if plan.still_serves:
+        return "ok"
     left = plan.tightest.percent_left
     if left <= 0:
         return "critical"

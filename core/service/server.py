@@ -26,11 +26,12 @@ from ..protocol.messages import (
     ToolCall,
 )
 from ..protocol.peer import Method, Peer, Refusal
-from ..protocol.routes import Setup
+from ..protocol.routes import Setup, Trial
 from ..tasks.facts import Prompt
 from ..tasks.lifecycle import End
 from ..views.status import Status
 from .harness import Harness
+from .route_trial import try_route
 
 if TYPE_CHECKING:
     from .app import App
@@ -135,6 +136,7 @@ class Server:
             "hold": Method(Target, lambda _, target: actions.hold(target.name)),
             "forget": Method(Target, lambda _, target: actions.forget(target.name)),
             "top_up": Method(Target, lambda _, target: actions.top_up(target.name)),
+            "try_route": Method(Trial, lambda _, trial: try_route(app.state, app.poller.limits, trial, app.clock())),
             "is_ready": Method(Target, is_ready),
             "reload": Method(Nothing, lambda _, __: app.reload()),
             "show_window": Method(Target, lambda _, target: self.show_window(target.name)),

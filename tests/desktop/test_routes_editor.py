@@ -3,10 +3,13 @@
 from decimal import Decimal
 
 import pytest
+from PySide6.QtWidgets import QAbstractButton
 
 from dsh_gauge.core.settings import RouteSettings
 from dsh_gauge.core.settings.file import load_settings
+from dsh_gauge.demo.provider import Page
 from tests.desktop.test_window import user  # noqa: F401
+from tests.support.wire import ScriptedHarness
 
 # ruff: noqa: F811
 
@@ -62,3 +65,19 @@ def test_a_route_that_is_wrong_in_the_file_still_shows_and_can_be_mended(user, a
     user.press("Save")
     user.sees("Saved.")
     assert load_settings(app.home.config).routes == {"relay": mended}
+
+
+def test_a_description_is_tested_with_the_harnesses_key_before_it_is_saved(user, app, provider):
+    provider.pages["/me"] = Page(200, {"data": {"cents": 1240}})
+    ScriptedHarness(app.home, {"relay": ("https://relay.example", provider)})
+    add_route(user)
+    for name, typed in (("Route name", "relay"), ("Path", "/me"), ("Field", "cents"), ("Scale", "0.01")):
+        user.type(name, typed)
+    user.choose("Currency", "EUR")
+    test = next(b for b in user.input("Route name").parent().findChildren(QAbstractButton) if b.text() == "Test")
+    test.click()
+    user.sees("Choose one that has: data.cents.")
+    user.type("Field", "data.cents")
+    test.click()
+    user.sees("It works: €12.40 left.")
+    assert not app.home.config.exists()

@@ -164,6 +164,6 @@ def test_every_sentence_that_the_source_names_exists():
         for path in (PACKAGE / part).resolve().rglob("*.py")
     )
     named = set(re.findall(r'(?:words|say|self)(?:\(\))?\(\s*"(\w+\.\w+)"', source))
-    named |= {f"error.{key}" for key in re.findall(r'(?:GaugeError|_refuse)\(\s*"(\w+)"', source)}
+    named |= {f"error.{key}" for key in re.findall(r'(?:GaugeError|refuse)\(\s*"(\w+)"', source)}
     named |= {f"problem.{key}" for key in re.findall(r'(?:Unreadable|Problem)\("(\w+)"', source)}
     assert len(named) > 150 and named - sentences("en").keys() == set()

@@ -299,6 +299,10 @@ def test_a_plan_is_judged_by_its_tightest_window(left, level):
     assert plan_level(plan([Window(300, 90, SOON), Window(10080, left, LATER)]), BalanceSettings()) == level
 
 
+def test_a_used_up_plan_that_still_serves_holds_nothing_back():
+    assert plan_level(plan([Window(300, 0, SOON)], still_serves=True), BalanceSettings()) == "ok"
+
+
 def test_a_plan_is_usable_at_the_latest_reset_of_its_used_up_windows():
     assert plan([Window(300, 0, SOON), Window(10080, 5, LATER)]).usable_at == SOON
     assert plan([Window(300, 0, SOON), Window(10080, 0, LATER)]).usable_at == LATER
