@@ -14,9 +14,11 @@ from ..base.errors import GaugeError
 from ..protocol import PLUGIN_PROTOCOL, PROTOCOL, Message
 from ..protocol.messages import Hello, Nothing, Quit, Resume, Target
 from ..protocol.peer import Method, Peer, Refusal
+from ..protocol.routes import Trial
 from ..views.status import Status
 from .harness_methods import harness_methods
 from .harnesses import Harness
+from .route_trial import try_route
 
 if TYPE_CHECKING:
     from .app import App
@@ -122,6 +124,7 @@ class Server:
             "hold": Method(Target, lambda _, target: actions.hold(target.name)),
             "forget": Method(Target, lambda _, target: actions.forget(target.name)),
             "top_up": Method(Target, lambda _, target: actions.top_up(target.name)),
+            "try_route": Method(Trial, lambda _, trial: try_route(app.state, app.poller.limits, trial, app.clock())),
             "is_ready": Method(Target, is_ready),
             "reload": Method(Nothing, lambda _, __: app.reload()),
             "show_window": Method(Target, lambda _, target: self.show_window(target.name)),
