@@ -49,7 +49,8 @@ export function apply(ctx) {
       const { inbox } = await open(session);
       return [...inbox.nextStep, ...inbox.nextTurn].map((message) => message.content[0].text);
     },
-    pick: ({ session, provider, model }) => controller.selectModel({ sessionId: session, provider, model }),
+    pick: ({ session, provider, model, effort }) =>
+      controller.selectModel({ sessionId: session, provider, model, reasoningEffort: effort }),
     fork: async ({ session }) => (await controller.fork({ sessionId: session })).sessionId,
     // What the Harness's scheduler does when a reminder is due.
     remind: async ({ session, text }) =>

@@ -10,22 +10,11 @@ from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Literal
 
+from .wire_formats import Call, Say, anthropic_stream, openai_stream
+
+__all__ = ["USAGE", "Call", "Fault", "Page", "Request", "Say", "StandIn", "refusal"]
+
 USAGE = {"input_tokens": 10, "cache_read_input_tokens": 0, "output_tokens": 5}
-
-
-@dataclass
-class Say:
-    """A reply that ends the turn."""
-
-    text: str = "Done."
-
-
-@dataclass
-class Call:
-    """A reply that calls a tool, so another step follows."""
-
-    tool: str = "glob"
-    arguments: dict[str, Any] = field(default_factory=lambda: {"pattern": "*.none"})
 
 
 @dataclass
@@ -59,22 +48,28 @@ class Request:
     session: str
     body: dict[str, Any]
     refused: bool = False
+    path: str = ""
+    cost: Decimal = Decimal(0)
 
     @property
     def texts(self) -> list[str]:
         """Every text in the user's role, tool results included, oldest first."""
-        return [text for message in self.body["messages"] if message["role"] == "user" for text in _texts(message)]
+        return [
+            text for message in self.body["messages"] if message["role"] in ("user", "tool") for text in _texts(message)
+        ]
 
     @property
     def new_texts(self) -> list[str]:
         """Those since the model last spoke."""
         messages = self.body["messages"]
         last = max((i for i, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
-        return [text for message in messages[last + 1 :] if message["role"] == "user" for text in _texts(message)]
+        return [
+            text for message in messages[last + 1 :] if message["role"] in ("user", "tool") for text in _texts(message)
+        ]
 
 
 def _texts(item: dict[str, Any]) -> list[str]:
-    content = item.get("content", item.get("text", []))
+    content = item.get("content", item.get("text")) or []
     return [content] if isinstance(content, str) else [text for block in content for text in _texts(block)]
 
 
@@ -85,6 +80,8 @@ class StandIn:
         self.balance = Decimal(balance)
         self.step_cost = Decimal(0)
         self.usage = dict(USAGE)
+        # What a million tokens of each kind in `usage` cost, on any call.
+        self.prices: dict[str, Decimal] = {}
         self.script: Callable[[Request], Reply] = lambda _: Say()
         self.title = "Port the parser"
         # While this is set, it is the answer to every call.
@@ -121,9 +118,9 @@ class StandIn:
         }
         return (usual | self.pages).get(path, Page(404, "Not found"))
 
-    def step(self, session: str, body: dict[str, Any], *, is_compaction: bool = False) -> Page | None:
+    def step(self, session: str, body: dict[str, Any], path: str, *, is_compaction: bool) -> Page | None:
         """None drops the connection."""
-        request = Request(time.time(), session, body)
+        request = Request(time.time(), session, body, path=path)
         is_step = bool(body.get("tools")) and not is_compaction
         (self.requests if is_step else self.side_requests).append(request)
         reply: Reply | None = self.outage or (refusal(402, "Insufficient Balance") if self.balance <= 0 else None)
@@ -131,37 +128,15 @@ class StandIn:
         if isinstance(reply, Page) or reply == Fault("reset"):
             request.refused = True
             return reply if isinstance(reply, Page) else None
+        usage = self.usage
+        request.cost = sum((price * usage[name] for name, price in self.prices.items()), Decimal(0)) / 1_000_000
+        request.cost += self.step_cost if is_step else 0
         with self._lock:
-            self.balance -= self.step_cost if is_step else 0
-        return self._stream(body, reply)
-
-    def _stream(self, body: dict[str, Any], reply: Say | Call | Fault) -> Page:
+            self.balance -= request.cost
+        stream = openai_stream if path.endswith("/chat/completions") else anthropic_stream
         is_cut = isinstance(reply, Fault)
-        reply = Say() if isinstance(reply, Fault) else reply
-        name = f"demo_{time.time_ns()}"
-        if isinstance(reply, Say):
-            block: dict[str, Any] = {"type": "text", "text": ""}
-            delta = {"type": "text_delta", "text": reply.text}
-        else:
-            block = {"type": "tool_use", "id": name, "name": reply.tool, "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
-        message = {"id": name, "type": "message", "role": "assistant", "model": body["model"], "content": []}
-        events: list[dict[str, Any]] = [
-            {"type": "message_start", "message": message | {"usage": self.usage}},
-            {"type": "content_block_start", "index": 0, "content_block": block},
-            {"type": "content_block_delta", "index": 0, "delta": delta},
-            {"type": "content_block_stop", "index": 0},
-            {
-                "type": "message_delta",
-                "delta": {"stop_reason": "end_turn" if isinstance(reply, Say) else "tool_use"},
-                "usage": {"output_tokens": self.usage["output_tokens"]},
-            },
-            {"type": "message_stop"},
-        ]
-        stream = "".join(
-            f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events[: 3 if is_cut else None]
-        )
-        return Page(200, stream, {"Content-Type": "text/event-stream"})
+        events = stream(body["model"], Say() if isinstance(reply, Fault) else reply, usage)
+        return Page(200, "".join(events[: 3 if is_cut else None]), {"Content-Type": "text/event-stream"})
 
 
 def _platform(data: dict[str, Any]) -> Page:
@@ -187,7 +162,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         session = next((value for name, value in self.headers.items() if name.lower().endswith("session-id")), "")
         is_compaction = "x-deepseek-harness-compact" in self.headers
-        if page := self.server.stand_in.step(session, body, is_compaction=is_compaction):
+        if page := self.server.stand_in.step(session, body, self.path, is_compaction=is_compaction):
             self._send(page)
 
     def _send(self, page: Page) -> None:

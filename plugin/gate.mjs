@@ -5,6 +5,8 @@ import { isTyped, snapshotMessage } from "./messages.mjs";
 import { shared } from "./shared.mjs";
 
 /** @import { Link } from "./link.mjs" */
+/** @import { Models } from "./models.mjs" */
+/** @import { Spending } from "./spending.mjs" */
 /** @import { Queue } from "./queue.mjs" */
 /** @import { Reports } from "./reports.mjs" */
 /** @import { Routes } from "./routes.mjs" */
@@ -22,25 +24,45 @@ export function describeCall(sessions, session) {
   return { ...sessions.whereabouts(session), model, turn, step, prompted: isStepPrompted, memo };
 }
 
+/** @param {Sessions} sessions @param {Session} session @param {Order} order */
+export function noteSpareCalls(sessions, session, order) {
+  const { task } = sessions.notes(sessions.root(session));
+  if (order.verdict === "go") task.spareCalls = order.spare_calls ?? Infinity;
+  return order;
+}
+
 /**
- * @param {Context} ctx @param {Link} link @param {Sessions} sessions @param {Routes} routes
- * @param {Reports} reports @param {Queue} queue
+ * @param {Context} ctx
+ * @param {{link: Link, sessions: Sessions, routes: Routes, reports: Reports, queue: Queue, models: Models, spending: Spending}} parts
  */
-export function guardCalls(ctx, link, sessions, routes, reports, queue) {
+export function guardCalls(ctx, { link, sessions, routes, reports, queue, models, spending }) {
   ctx.on("agent/pre-step", beforeStep, { prepend: true });
 
   ctx.on("llm/stream", (options, next) => {
     const agent = sessions.agentNamed(options.sessionId ?? "");
     if (!agent) return next();
     const notes = sessions.notes(agent.session);
-    if (options.purpose || !notes.expectsCall) return sideCall(agent.session, options, next);
+    const isStep = !options.purpose && notes.expectsCall;
+    const target = {
+      provider: options.provider,
+      model: options.model,
+      purpose: options.purpose ?? (isStep ? undefined : "other"),
+    };
+    const send = () => spending.metered(agent.session, target, next());
+    if (!isStep) return sideCall(agent.session, target, send);
     Object.assign(notes, { expectsCall: false, route: options.provider, model: options.model });
-    return stepCall(agent.session, next);
+    return stepCall(agent.session, send);
   });
 
   ctx.on("session/event", (session, { type, data }) => {
     const notes = type === "user/message" ? sessions.notes(session) : undefined;
     if (notes?.untold && notes.untold.id === data.id) notes.untold = undefined;
+  });
+
+  // An app that has just started must count the calls that are still out.
+  link.onReady(() => {
+    const flying = sessions.agents().filter(({ session }) => sessions.notes(session).sent?.isOut);
+    for (const { session } of flying) link.notify("flying", describeCall(sessions, session));
   });
 
   ctx.effect(() => {
@@ -68,6 +90,7 @@ export function guardCalls(ctx, link, sessions, routes, reports, queue) {
     // Adding to an empty list that ends the turn would buy a request. After a tool result it does not end it.
     const isLast = decision.messages?.length === 0 && (step === 1 || messages.length > 0);
     if (decision.kind !== "enter" || isLast || signal.aborted) return decision;
+    if (order.go_back_to) models.goBack(session, order.go_back_to);
     notes.order = order;
     notes.untold = order.snapshot ? snapshotMessage(order.snapshot) : undefined;
     return notes.untold ? { ...decision, messages: [...decision.messages, notes.untold] } : decision;
@@ -94,12 +117,15 @@ export function guardCalls(ctx, link, sessions, routes, reports, queue) {
     const isWary = notes.spareSteps <= 0 || (notes.wasParked && link.ready && !link.stalled);
     Object.assign(notes, { hasNews: false, wasParked: false });
     const order = await ask(describeCall(sessions, session));
-    if (order) return order;
+    if (order) return noteSpareCalls(sessions, session, order);
     // With no word from the app a call goes, unless the app has said that it must not.
     const root = sessions.root(session);
     const handsOff = sessions.notes(root).memo?.hands_off === true && sessions.notes(root).turn > 0;
-    const mustWait = isWary || (handsOff ? session !== root : sessions.isPaused(root));
-    return mustWait ? { verdict: "check" } : goUnasked(session);
+    const { task } = sessions.notes(root);
+    if (isWary || task.spareCalls <= 0 || (handsOff ? session !== root : sessions.isPaused(root)))
+      return { verdict: "check" };
+    task.spareCalls -= 1;
+    return goUnasked(session);
   }
 
   /** The step still counts towards a handoff, and the user's prompt still renews that. @param {Session} session */
@@ -143,10 +169,10 @@ export function guardCalls(ctx, link, sessions, routes, reports, queue) {
       untold: undefined,
     });
     /** @type {NonNullable<typeof notes.sent>} */
-    const sent = { route: notes.route, isTry: order.is_try === true, billed: false };
+    const sent = { route: notes.route, isTry: order.is_try === true, billed: false, isOut: true };
     notes.sent = sent;
     for await (const chunk of send()) {
-      if (chunk.type === "finish") sent.failure = chunk.reason?.failure;
+      if (chunk.type === "finish") Object.assign(sent, { failure: chunk.reason?.failure, isOut: false });
       else if (!sent.billed && chunk.type !== "usage") {
         sent.billed = true;
         if (sent.isTry) link.notify("answering", sessions.whereabouts(session));
@@ -160,7 +186,7 @@ export function guardCalls(ctx, link, sessions, routes, reports, queue) {
    * @param {Session} session @param {{provider: string, model: string, purpose?: string}} options
    * @param {() => AsyncIterable<Chunk>} send
    */
-  async function* sideCall(session, { provider, model, purpose = "other" }, send) {
+  async function* sideCall(session, { provider, model, purpose }, send) {
     const notes = sessions.notes(session);
     const order = await ask({ ...describeCall(sessions, session), route: provider, model, purpose });
     if (order ? order.verdict !== "go" : notes.waits !== undefined) {

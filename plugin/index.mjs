@@ -3,9 +3,10 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { reportModels } from "./catalogue.mjs";
 import { guardCalls } from "./gate.mjs";
 import { Link } from "./link.mjs";
-import { followModels } from "./models.mjs";
+import { Models } from "./models.mjs";
 import { Outbox } from "./outbox.mjs";
 import { pauseCalls } from "./pauses.mjs";
 import { Queue } from "./queue.mjs";
@@ -13,6 +14,7 @@ import { Reports } from "./reports.mjs";
 import { Routes } from "./routes.mjs";
 import { Sessions } from "./sessions.mjs";
 import { shared } from "./shared.mjs";
+import { Spending } from "./spending.mjs";
 import { Stops } from "./stops.mjs";
 import { Surface } from "./surface.mjs";
 import { watchTurns } from "./turns.mjs";
@@ -87,10 +89,15 @@ function serve(ctx, link, folder) {
   const reports = new Reports(ctx, link, sessions, routes, outbox);
   const queue = new Queue(ctx, sessions, reports);
   const stops = new Stops(ctx, link, sessions, reports);
-  followModels(ctx, sessions, reports);
-  guardCalls(ctx, link, sessions, routes, reports, queue);
+  const models = new Models(ctx, link, sessions, reports);
+  const spending = new Spending(link, sessions, reports, outbox);
+  reportModels(ctx, link, sessions);
+  guardCalls(ctx, { link, sessions, routes, reports, queue, models, spending });
   pauseCalls(ctx, link, sessions, reports, stops, surface);
   watchTurns(ctx, link, sessions, reports, stops);
   serveWakes(ctx, link, sessions, reports, queue);
-  ctx.effect(() => () => outbox.close());
+  ctx.effect(() => () => {
+    spending.close();
+    outbox.close();
+  });
 }

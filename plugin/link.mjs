@@ -81,9 +81,10 @@ export class Link {
   /**
    * Resolves to the result, or to undefined if the app is away, fails or takes longer than `ms`.
    * @param {string} method @param {object} params @param {number} ms @param {AbortSignal} [signal]
+   * @param {{keepsAlive: boolean}} [options] Whether the Harness is kept from exiting until the answer comes.
    * @returns {Promise<any>}
    */
-  request(method, params, ms, signal) {
+  request(method, params, ms, signal, { keepsAlive } = { keepsAlive: true }) {
     if (!this.ready || signal?.aborted) return Promise.resolve(undefined);
     const id = this.#nextId++;
     return new Promise((resolve) => {
@@ -102,6 +103,7 @@ export class Link {
           settle();
         });
       }, ms);
+      if (!keepsAlive) timer.unref();
       signal?.addEventListener("abort", abandon);
       this.#waiting.set(id, settle);
       this.#send({ id, method, params });

@@ -11,8 +11,8 @@ export class Notes {
   /** The route and model of the coming call. */
   route = "";
   model = "";
-  /** A model that the user picked, and that the Harness does not yet use for this step. @type {Selection | undefined} */
-  picked;
+  /** The model to use, for as long as the Harness would take another. @type {Selection | undefined} */
+  override;
   /** The user has typed something that this step holds, or that any step of this turn held. */
   isStepPrompted = false;
   isTurnPrompted = false;
@@ -37,7 +37,7 @@ export class Notes {
   wasParked = false;
   /** The answer for which a call was turned back before it was sent. @type {Order | undefined} */
   turnedBack;
-  /** How the last call that was sent went. @type {{route: string, isTry: boolean, billed: boolean, failure?: Failure} | undefined} */
+  /** How the last call that was sent went. @type {{route: string, isTry: boolean, billed: boolean, isOut: boolean, failure?: Failure} | undefined} */
   sent;
   /** Why its call waits at the gate: for a live read, or for a blocker. @type {"check" | "pause" | undefined} */
   waits;
@@ -58,6 +58,9 @@ class TaskNotes {
   reports = 0;
   typed = 0;
   woken = 0;
+  picks = 0;
+  /** How many more calls a cap lets the task make without the app's word. */
+  spareCalls = Infinity;
   /** The last turn that was reported, and whether the last report said that work goes on. */
   reportedTurn = 0;
   isBusy = false;

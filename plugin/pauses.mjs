@@ -1,7 +1,7 @@
 /** Keeping a turn alive while its call waits at the gate. Letting it go repeats the request. */
 
 import { performance } from "node:perf_hooks";
-import { describeCall } from "./gate.mjs";
+import { describeCall, noteSpareCalls } from "./gate.mjs";
 import { snapshotMessage } from "./messages.mjs";
 import { shared } from "./shared.mjs";
 
@@ -49,7 +49,8 @@ export function pauseCalls(ctx, link, sessions, reports, stops, surface) {
     notes.turnedBack = undefined;
     if (turnedBack) return wait(session, turnedBack, signal, false);
     if (!sent?.failure || signal.aborted) return next();
-    if (notes.picked && notes.picked.provider !== sent.route) return RETRY;
+    // The task has been given another model since this call went out.
+    if (notes.route !== sent.route) return RETRY;
     // A try costs one request, so the Harness does not repeat it.
     const asksFirst = sent.isTry || retryPolicy?.mode === "always";
     const action = asksFirst ? undefined : await next();
@@ -79,7 +80,7 @@ export function pauseCalls(ctx, link, sessions, reports, stops, surface) {
       notes.waits = undefined;
     });
     if (signal.aborted) return undefined;
-    if (order.verdict === "go") return letGo(session, order);
+    if (order.verdict === "go") return letGo(session, noteSpareCalls(sessions, session, order));
     if (sessions.isUnloaded && shared.gates > 0) {
       // The copy of the plugin that has replaced this one takes over from here.
       notes.order = order;

@@ -142,6 +142,7 @@ export class Queue {
     const wasParked = this.#sessions.isParked(agent.session);
     Object.assign(notes.task, { typed: notes.task.typed + 1, isStopped: false, skipsTurn: false });
     notes.spareSteps = Infinity;
+    notes.task.spareCalls = Infinity;
     /** @param {() => void} insert */
     const move = (insert) => this.#rearrange(agent, () => agent.inbox.remove(message.id) && insert());
     if (wasParked) {

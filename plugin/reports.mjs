@@ -68,6 +68,7 @@ export class Reports {
       busy: task.isBusy,
       typed: task.typed,
       woken: task.woken,
+      picks: task.picks,
       memo: notes.memo?.turn === task.reportedTurn ? notes.memo : undefined,
       goal: task.goal,
       pending: this.#pending(root, agent),
@@ -76,15 +77,7 @@ export class Reports {
       dead: task.dead,
       contexts: sessions.members(root).flatMap((member) => sessions.notes(member).context ?? []),
       fork_of: root.header.parentSession,
-      place: {
-        profile: this.#ctx.get("profileContext")?.name ?? "",
-        pid: process.pid,
-        boot: shared.boot,
-        one_shot: !this.#routes.resumable,
-        route: notes.route,
-        title: sessions.title(root),
-        cwd: root.header.cwd ?? "",
-      },
+      place: this.place(root),
     };
     const isStop = ending !== undefined && (ending.kind !== "completed" || report.memo?.hands_off === true);
     const text = encode(report);
@@ -94,6 +87,21 @@ export class Reports {
     task.replaceable = isStop || task.reports === 1 ? undefined : path;
     if (text.length < MAX_SENT) this.#link.notify("report", report);
     else this.#link.notify("posted", {});
+  }
+
+  /** @param {Session} root */
+  place(root) {
+    const { route, model } = this.#sessions.notes(root);
+    return {
+      profile: this.#ctx.get("profileContext")?.name ?? "",
+      pid: process.pid,
+      boot: shared.boot,
+      one_shot: !this.#routes.resumable,
+      route,
+      model,
+      title: this.#sessions.title(root),
+      cwd: root.header.cwd ?? "",
+    };
   }
 
   /** Report that the work is over, unless more of it begins within a moment. @param {Session} root */

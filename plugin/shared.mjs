@@ -15,6 +15,9 @@ const create = () => ({
   notes: new WeakMap(),
   /** The app's list of parked sessions. @type {Map<string, Parked>} */
   parked: new Map(),
+  /** How many calls have been reported, and how many files of them written. */
+  calls: 0,
+  callFiles: 0,
   /** How many copies of the plugin are serving the gate. */
   gates: 0,
 });

@@ -67,21 +67,12 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
     });
   }
 
-  /** @param {Session} session @param {any} reply */
-  function onReply(session, { message, usage = {}, interrupted = false }) {
+  /** @param {Session} session @param {{interrupted?: boolean}} reply */
+  function onReply(session, { interrupted = false }) {
     const notes = sessions.notes(session);
-    const where = { ...sessions.whereabouts(session), route: message.source.provider ?? notes.route };
-    const model = message.source.model ?? "";
-    const tokens = {
-      hit: usage.cacheReadTokens ?? 0,
-      miss: (usage.inputTokens ?? 0) + (usage.cacheWriteTokens ?? 0),
-      output: usage.outputTokens ?? 0,
-    };
     notes.replied ||= !interrupted;
     notes.compactionError = "";
-    notes.context = { route: where.route, model, tokens: tokens.hit + tokens.miss + tokens.output };
     if (!notes.memo?.hands_off) notes.task.dead = [];
-    link.notify("replied", { where, model, usage: tokens, title: sessions.title(sessions.root(session)) });
   }
 
   /** @param {Session} session @param {SessionEvent} event */

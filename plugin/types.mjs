@@ -16,6 +16,7 @@
  * @property {string} id
  * @property {{cwd?: string, origin?: string, parentSession?: string}} header
  * @property {(type: string, data: object, options: object) => void} append
+ * @property {() => {config: Selection, adapterDefaults?: {reasoningEffort?: boolean}} | undefined} requestHeader
  *
  * @typedef {object} Inbox
  * @property {readonly Message[]} nextTurn
@@ -38,6 +39,7 @@
  * @typedef {{provider: string, model: string, reasoningEffort?: string}} Selection
  *
  * @typedef {{id: string, target: string, message?: Message}} Pending
+ * @typedef {{route: string, model: string, effort?: string}} Choice
  * @typedef {{id: string, name: string}} Subagent
  * @typedef {{turn?: number, step?: number, used?: number, hands_off?: boolean}} Memo
  * @typedef {{kind: string, cause?: string, failure?: Failure, foreign?: boolean, replied?: boolean}} Ending
@@ -50,6 +52,8 @@
  * @property {boolean} [is_urgent]
  * @property {boolean} [is_try]
  * @property {number} [spare_steps]
+ * @property {number} [spare_calls]
+ * @property {Choice} [go_back_to]
  * @property {string} [sentence]
  * @property {string} [notice]
  *

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.home import Home
 from dsh_gauge.core.service.instance import open_app
 from dsh_gauge.core.storage.setup import change_setup
+from dsh_gauge.core.views.notices import Notice
 from dsh_gauge.core.views.status import Status
 
 from .system import launch
@@ -43,7 +44,7 @@ def run(home: Home, tray: str | None, headless: bool, say: Callable[[str], None]
 class _Resident:
     def __init__(self, app: "App", loop: asyncio.AbstractEventLoop, say: Callable[[str], None]) -> None:
         self._app, self._loop, self._say = app, loop, say
-        self._refreshing: asyncio.Task[None] | None = None
+        self._background: set[asyncio.Task[None]] = set()
 
     def in_app(self, work: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # It has stopped already.
@@ -108,16 +109,31 @@ class _Resident:
         if failures:
             raise failures[0]
 
+    def _in_background(self, work: Coroutine[object, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
+
+    async def _resume_on(self, session: str | None, model: str) -> None:
+        """A menu has no place for an error, so it is told in a notice."""
+        words = self._app.state.words
+        try:
+            await self._app.actions.resume_on(session, model)
+        except GaugeError as error:
+            self._app.on_notices([Notice(words("notice.not_moved"), words.error(error))])
+
     def _act(self, action: "Action") -> None:
         """A click in the tray, on the app's thread."""
-        app, (name, target) = self._app, action
+        app, (name, target, on) = self._app, action
         try:
-            if name in ("resume", "hold", "forget"):
+            if on:
+                self._in_background(self._resume_on(target, on))
+            elif name in ("resume", "hold", "forget"):
                 getattr(app.actions, name)(target)
             elif name == "auto":
                 app.actions.set_auto_resume(not app.state.settings.resume.enabled)
             elif name == "refresh":
-                self._refreshing = asyncio.create_task(app.actions.refresh(None))
+                self._in_background(app.actions.refresh(None))
             elif name == "top_up" and target and (url := app.state.accounts.by_id[target].record.top_up_url):
                 app.actions.top_up(target)
                 launch.web_page(url)

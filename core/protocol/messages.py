@@ -4,8 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..accounts.prices import Usage
-from ..tasks.facts import Count, Memo, Name, Pending
+from ..tasks.facts import Choice, Count, Memo, Name, Pending
 
 
 class Nothing(Struct, frozen=True):
@@ -38,6 +37,10 @@ class Order(Struct, frozen=True, omit_defaults=True):
     is_try: bool = False
     # How many more steps the session may take without the app's word. None is any number.
     spare_steps: int | None = None
+    # The same for the whole task, under a cap.
+    spare_calls: int | None = None
+    # The step is to use this model, which is the session's own.
+    go_back_to: Choice | None = None
     # What the turn ends with if the provider has said nothing, and what a paused script prints.
     sentence: str | None = None
     notice: str | None = None
@@ -49,11 +52,10 @@ class Whereabouts(Struct, frozen=True):
     route: Name
 
 
-class Replied(Struct, frozen=True):
-    where: Whereabouts
-    model: Name
-    usage: Usage = Usage()
-    title: str = ""
+class Models(Struct, frozen=True):
+    """The context window of each model, by route."""
+
+    windows: dict[Name, dict[Name, Count]]
 
 
 class Archived(Struct, frozen=True):
@@ -88,10 +90,11 @@ class Quit(Struct, frozen=True):
 
 
 class Resume(Struct, frozen=True):
-    """One task by its session, or all that wait."""
+    """One task by its session, or all that wait. `on` is the `ROUTE/MODEL` on which one task is to go on."""
 
     name: Name | None = None
     held_too: bool = False
+    on: Name | None = None
 
 
 class Parked(Struct, frozen=True):
@@ -121,3 +124,20 @@ class Wake(Struct, frozen=True):
     task: Parked
     mark: int
     text: str
+
+
+class MoveRequest(Struct, frozen=True):
+    """Give another model to those of a task's sessions that use `route`, unless one holds more than `most_tokens`."""
+
+    session: str
+    route: str
+    is_root: bool
+    to: Choice
+    most_tokens: int
+
+
+class Moved(Struct, frozen=True):
+    """`tokens` is the longest of their conversations, and `previous` the model that the root session had."""
+
+    tokens: Count
+    previous: Choice | None = None

@@ -7,12 +7,15 @@ from datetime import datetime
 from ..base.errors import GaugeError
 from ..base.text import one_line
 from ..settings.file import change_settings
+from ..settings.values import model_name
 from ..tasks import lifecycle
 from ..tasks.blockers import Balance
 from ..tasks.decisions import Until
 from ..tasks.due import due
+from ..tasks.facts import Choice
 from ..tasks.task import Asker, Ended, Task
 from .gatekeeper import Gatekeeper
+from .mover import Mover
 from .poller import Poller
 from .state import State
 from .waker import Waker
@@ -27,11 +30,12 @@ class Actions:
         poller: Poller,
         gatekeeper: Gatekeeper,
         waker: Waker,
+        mover: Mover,
         clock: Callable[[], datetime],
         changed: Callable[[], None],
     ) -> None:
         self._state, self._worlds, self._poller, self._gatekeeper = state, worlds, poller, gatekeeper
-        self._waker, self._clock, self._changed = waker, clock, changed
+        self._waker, self._mover, self._clock, self._changed = waker, mover, clock, changed
 
     def resume(
         self, session: str | None, by: Asker = "person", *, held_too: bool = False, typed_in: str | None = None
@@ -54,11 +58,24 @@ class Actions:
         named = (tasks[0].session if session else typed_in) if by == "person" else None
         sessions = [task.session for task in tasks]
         state.tasks.commit(sessions, lambda task: lifecycle.ask(task, by, now, lift=task.session == named), now)
+        for task in (task for task in tasks if task.session == named):
+            account = state.account_at(task.place, task.place.route)
+            state.caps.renew(task, state.caps.peak_ends_at(task.session, account, now), now)
         for name in sessions:
             self._waker.retry_now(name)
             self.read_before_asking(name)
         self._changed()
         return sessions
+
+    async def resume_on(self, session: str | None, model: str) -> list[str]:
+        """Continue a waiting task on `ROUTE/MODEL`. This lifts neither the guard nor a cap."""
+        task, now = self._resumable(session or "", "person"), self._clock()
+        if wait := task.main_wait:
+            await self._mover.move(task, wait, Choice.named(model_name(model)))
+        self._state.tasks.commit([task.session], lambda task: lifecycle.ask(task, "person", now), now)
+        self._waker.retry_now(task.session)
+        self._changed()
+        return [task.session]
 
     def read_before_asking(self, session: str) -> None:
         """Whoever asks for a task that waits for money has probably just topped up."""

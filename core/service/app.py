@@ -18,13 +18,16 @@ from ..protocol.listener import listen, remove_socket
 from ..storage import outbox
 from ..storage.history import Entry, add_entries
 from ..tasks.decisions import InLine, Trying, Until
+from ..tasks.fallback import moves_at
 from ..views.notices import Notice, NoticeBoard
 from ..views.phrases import Phrases
 from ..views.status import Status
 from .actions import Actions
 from .contract import contract
 from .gatekeeper import Gatekeeper
+from .intake import take_outbox
 from .keeper import Keeper
+from .mover import Mover
 from .poller import Poller
 from .server import Server
 from .state import State
@@ -36,6 +39,7 @@ from .worlds import Worlds
 # Timers stand still while a machine sleeps, so the wall clock and the user's files are looked at this often.
 HEARTBEAT_SECONDS = 2.0
 CLOCK_JUMP_SECONDS = 10
+SAVE_AFTER_SECONDS = 0.1
 LONGEST_REST = timedelta(seconds=28)
 
 log = logging.getLogger(__name__)
@@ -49,16 +53,20 @@ class App:
         self.worlds = Worlds(state)
         self.keeper = Keeper(state, clock())
         self.poller = Poller(state, clock, self.changed)
-        self.gatekeeper = Gatekeeper(state, self.worlds, self.poller, clock, self.changed)
+        self.mover = Mover(state, self.worlds, clock, self.changed)
+        self.gatekeeper = Gatekeeper(state, self.worlds, self.poller, self.mover, clock, self.changed)
         self.waker = Waker(state, self.worlds, clock, self.changed, self.drain)
-        self.actions = Actions(state, self.worlds, self.poller, self.gatekeeper, self.waker, clock, self.changed)
+        self.actions = Actions(
+            state, self.worlds, self.poller, self.gatekeeper, self.waker, self.mover, clock, self.changed
+        )
         self.tools = Tools(state, self.actions, self.current_status, clock)
         self.server = Server(self)
-        self._status = build_status(state, self.worlds.rulings(clock()), clock())
+        self._status = build_status(state, self.worlds, self.worlds.rulings(clock()), clock())
         self._notices = NoticeBoard(self._status)
         state.tasks.subscribe(self._notices.hear)
         self._stamps: dict[str, object] = {}
         self._alarm = asyncio.Event()
+        self._saving: asyncio.Task[bool] | None = None
         self._stopping = False
         self._dirty = True
         self._due_at = clock()
@@ -85,8 +93,7 @@ class App:
                 home.endpoint.unlink(missing_ok=True)
                 self.server.close()
                 with state.problems.storing(self.clock()):
-                    state.tasks.save()
-                    state.accounts.write_spend()
+                    state.save()
 
     def stop(self) -> None:
         self._stopping = True
@@ -98,6 +105,20 @@ class App:
         if soon:
             self._alarm.set()
 
+    async def saved(self) -> bool:
+        """Returns whether all that has been taken in so far is stored. Callers that come together share one write."""
+        if self._saving is None:
+            self._saving = asyncio.create_task(self._save_soon())
+        return await asyncio.shield(self._saving)
+
+    async def _save_soon(self) -> bool:
+        await asyncio.sleep(SAVE_AFTER_SECONDS)
+        self._saving = None
+        with self.state.problems.storing(self.clock()):
+            self.state.save()
+            return True
+        return False
+
     def current_status(self) -> Status:
         """The status as of now. Looking starts nothing: that is left to the next tick."""
         self.notice_files()
@@ -105,16 +126,15 @@ class App:
             return self._status
         self.drain()
         now = self.clock()
-        return build_status(self.state, self.worlds.rulings(now), now)
+        return build_status(self.state, self.worlds, self.worlds.rulings(now), now)
 
     def drain(self) -> None:
         """Take in the reports in the outbox, and remove them once they are stored."""
         state, now = self.state, self.clock()
         contents = outbox.read(state.home.outbox)
-        for report in contents.reports:
-            state.tasks.take_report(report, now)
+        take_outbox(state, contents, now)
         with state.problems.storing(now):
-            state.tasks.save()
+            state.save()
             outbox.acknowledge(contents.files)
         for path in contents.damaged:
             with suppress(OSError):
@@ -198,12 +218,14 @@ class App:
         if self.keeper.tidy(rulings, now):
             rulings = self.worlds.rulings(now)
         with state.problems.storing(now):
-            state.tasks.save()
+            state.save()
         self.waker.share_parked()
         self.waker.start(rulings)
+        self.mover.start(rulings)
         self.gatekeeper.call_forward(rulings)
-        self._show(build_status(state, rulings, now), now)
+        self._show(build_status(state, self.worlds, rulings, now), now)
         times += [decision.at for *_, decision in rulings if isinstance(decision, Until | InLine | Trying)]
+        times += [moves_at(task, wait) for task, wait, world, _ in rulings if world.fallback]
         self._due_at = min(at for at in [*times, self._notices.due_at] if at and at > now)
 
     def _show(self, status: Status, now: datetime) -> None:

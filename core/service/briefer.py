@@ -48,7 +48,14 @@ class Briefer:
             memo = Memo(call.turn, call.step)
             return Order("go", memo, f"[dsh-gauge] {text}" if text else None, is_urgent=bool(text), is_try=is_try)
         handed_off = task.handoff is not None and not call.is_subagent
-        telling = tell(call, self._level(account, call, now), settings, lifted=task.lifted, handed_off=handed_off)
+        telling = tell(
+            call,
+            account.record.id,
+            self._level(account, call, now),
+            settings,
+            lifted=task.lifted,
+            handed_off=handed_off,
+        )
         task = self._note_handoff(task, call, telling.memo.hands_off, now)
         text = ""
         if telling.say != "nothing":

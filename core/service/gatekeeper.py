@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ..accounts.account import Account
 from ..protocol.messages import Order, Whereabouts
 from ..tasks import lifecycle
-from ..tasks.blockers import blocker_for
+from ..tasks.blockers import Balance, Quota, blocker_for
 from ..tasks.decide import decide
 from ..tasks.decisions import Checking, Decision, Fail, Go
 from ..tasks.facts import Call
@@ -18,6 +18,7 @@ from ..tasks.task import Task
 from ..views.waits import farewell, script_notice
 from .briefer import Briefer
 from .harnesses import Harness
+from .mover import Mover
 from .poller import Poller
 from .state import State
 from .task_book import Change
@@ -26,9 +27,16 @@ from .worlds import Ruling, Worlds, needs_wake
 
 class Gatekeeper:
     def __init__(
-        self, state: State, worlds: Worlds, poller: Poller, clock: Callable[[], datetime], changed: Callable[..., None]
+        self,
+        state: State,
+        worlds: Worlds,
+        poller: Poller,
+        mover: Mover,
+        clock: Callable[[], datetime],
+        changed: Callable[..., None],
     ) -> None:
         self._state, self._worlds, self._poller, self._clock, self._changed = state, worlds, poller, clock, changed
+        self._mover = mover
         self._briefer = Briefer(state, poller)
         self._live_reads: dict[str, asyncio.Task[None]] = {}
 
@@ -40,8 +48,12 @@ class Gatekeeper:
             if call.again:
                 return Order("fail", sentence=state.words("agent.ended"))
             return Order("pass" if call.failure else "go")
+        state.caps.land(call.session, call.purpose)
+        if home := self._mover.way_back(call, task, now):
+            order = self.ask(harness, replace(call, route=home.route, model=home.model))
+            return replace(order, go_back_to=home)
         account = state.account_at(task.place, call.route)
-        if call.failure and not self._take_failure(call, now):
+        if call.failure and not self._take_failure(call, account, now):
             return Order("pass")
         if call.purpose is None:
             harness.pause(replace(call, again=True, failure=None))
@@ -53,7 +65,7 @@ class Gatekeeper:
             harness.release(call.root, call.session)
         if isinstance(decision, Go):
             return self._let_go(harness, call, task, account, decision, now)
-        if call.purpose is None:
+        if call.purpose is None and task.waits:
             self.finish(harness, call.session)
         self._store(now)
         wait = task.waits.get(call.route) or task.main_wait
@@ -69,6 +81,12 @@ class Gatekeeper:
             self._worlds.note_live_read(session, True)
             self._live_reads[session] = asyncio.create_task(self._read_live(session, account))
 
+    def take_flight(self, harness: Harness, call: Call) -> None:
+        """A call that was sent while the app was away is still out."""
+        if task := self._state.tasks.by_session.get(call.root):
+            self._state.caps.take_off(call, task, self._state.account_at(task.place, call.route), self._clock())
+            harness.running.add(call.session)
+
     def begin_answer(self, where: Whereabouts) -> None:
         self._progress(where, lambda task: lifecycle.begin_answer(task, where.session, where.route))
 
@@ -80,11 +98,12 @@ class Gatekeeper:
         self.finish(harness, where.session)
         task = self._state.tasks.by_session.get(where.root)
         harness.release(where.root, where.session)
-        self._changed(soon=bool(task and task.waits))
+        self._changed(soon=bool(harness.paused or (task and task.waits)))
 
     def finish(self, harness: Harness, session: str) -> None:
         """The session makes no more calls for now."""
         harness.running.discard(session)
+        self._state.caps.land(session)
         for name, account in self._state.accounts.by_id.items():
             if account.meter.is_running(session):
                 account.meter.finish(session)
@@ -113,12 +132,14 @@ class Gatekeeper:
             return not world.root_is_paused and not needs_wake(task, wait.route, world.root_is_paused)
         return isinstance(admit(call, task, world), Go | Fail | Block)
 
-    def _take_failure(self, call: Call, now: datetime) -> bool:
+    def _take_failure(self, call: Call, account: Account | None, now: datetime) -> bool:
         """Returns whether waiting may help."""
         settings = self._state.settings.resume
         blocker = call.failure and blocker_for(call.failure, now, settings, billed=call.billed)
         if blocker:
             self._change(call.root, lambda task: lifecycle.block(task, call.session, call.route, blocker, now), now)
+        if account and isinstance(blocker, Balance | Quota):
+            self._state.accounts.take_refusal(account)
         return blocker is not None
 
     def _decide(self, call: Call, account: Account | None, now: datetime) -> Decision:
@@ -140,6 +161,7 @@ class Gatekeeper:
     def _let_go(
         self, harness: Harness, call: Call, task: Task, account: Account | None, go: Go, now: datetime
     ) -> Order:
+        spare_calls = self._state.caps.take_off(call, task, account, now)
         if call.purpose:
             return Order("go")
         if go.is_try:
@@ -150,7 +172,8 @@ class Gatekeeper:
             account.meter.step(call.session, now)
             account.record.used_at = now
             harness.running.add(call.session)
-        return self._briefer.order(call, account, is_try=call.route in task.waits, now=now)
+        order = self._briefer.order(call, account, is_try=call.route in task.waits, now=now)
+        return replace(order, spare_calls=spare_calls)
 
     def _progress(self, where: Whereabouts, change: Change) -> None:
         now, tasks = self._clock(), self._state.tasks.by_session
@@ -170,7 +193,7 @@ class Gatekeeper:
     def _store(self, now: datetime) -> None:
         """With a full disk the gate still holds, and the pause is stored once there is room."""
         with self._state.problems.storing(now):
-            self._state.tasks.save()
+            self._state.save()
 
     async def _read_live(self, session: str, account: Account) -> None:
         try:

@@ -1,15 +1,15 @@
 """The methods that a Harness's plugin may call."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from typing import TYPE_CHECKING
 
-from ..base.text import one_line
-from ..protocol.messages import Archived, Command, Nothing, Replied, ToolCall, Whereabouts
+from ..protocol.messages import Archived, Command, Models, Nothing, ToolCall, Whereabouts
 from ..protocol.peer import Method, Peer
 from ..protocol.routes import Setup
-from ..tasks.facts import Call, Report
+from ..tasks.facts import Call, Report, Spent
 from ..tasks.task import Ended
 from .harnesses import Harness
+from .intake import take_report, take_spent
 
 if TYPE_CHECKING:
     from .app import App
@@ -27,7 +27,7 @@ def harness_methods(app: "App", harness: Harness) -> Mapping[str, Method]:
         if report.order > state.tasks.last_order(report.opening) + 1:
             app.drain()  # An earlier one did not come this way.
         before = state.tasks.by_session.get(report.session)
-        state.tasks.take_report(report, app.clock())
+        take_report(state, report, app.clock())
         after = state.tasks.by_session.get(report.session)
         if after and after.waits and not (before and before.typed == after.typed and before.opening == after.opening):
             app.actions.read_before_asking(report.session)
@@ -35,14 +35,21 @@ def harness_methods(app: "App", harness: Harness) -> Mapping[str, Method]:
             app.waker.retry_now(report.session)
         app.changed(soon=any(task and task.waits for task in (before, after)) or report.fork_of is not None)
 
-    def replied(_: Peer, reply: Replied) -> None:
-        gatekeeper.take_reply(reply.where)
-        where, settings = reply.where, state.settings.balance
-        if account := state.accounts.by_id.get(harness.accounts.get(where.route, "")):
-            before = account.known_level(settings)
-            title = one_line(reply.title, 80)
-            state.accounts.take_reply(account, where.session, where.root, title, reply.model, reply.usage, app.clock())
-            app.changed(soon=account.known_level(settings) != before)
+    def spent(_: Peer, spent: Spent) -> Awaitable[bool]:
+        account, settings = state.account_at(spent.place, spent.place.route), state.settings.balance
+        level = account and account.known_level(settings)
+        take_spent(state, spent, app.clock())
+        if spent.is_whole and spent.purpose is None:
+            gatekeeper.take_reply(Whereabouts(spent.session, spent.root, spent.place.route))
+            app.mover.take_reply(spent.session, spent.place.route, spent.place.model)
+        # Paused calls may have been waiting to hear what this one cost.
+        is_awaited = any(other.paused for other in state.harnesses)
+        app.changed(soon=is_awaited or level != (account and account.known_level(settings)))
+        return app.saved()
+
+    def models(_: Peer, report: Models) -> None:
+        harness.windows = report.windows
+        app.changed()
 
     def archived(_: Peer, report: Archived) -> None:
         state.tasks.commit(report.sessions, lambda _: Ended("archived"), app.clock())
@@ -54,7 +61,9 @@ def harness_methods(app: "App", harness: Harness) -> Mapping[str, Method]:
         "posted": Method(Nothing, lambda _, __: app.drain()),
         "gate": Method(Call, lambda _, call: gatekeeper.ask(harness, call)),
         "answering": Method(Whereabouts, lambda _, where: gatekeeper.begin_answer(where)),
-        "replied": Method(Replied, replied),
+        "spent": Method(Spent, spent),
+        "flying": Method(Call, lambda _, call: gatekeeper.take_flight(harness, call)),
+        "models": Method(Models, models),
         "left": Method(Whereabouts, lambda _, where: gatekeeper.leave(harness, where)),
         "archived": Method(Archived, archived),
         "tool": Method(ToolCall, lambda _, call: app.tools.tool(harness, call)),

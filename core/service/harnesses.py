@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
+from ..base.errors import GaugeError
+from ..base.text import one_line
 from ..protocol.messages import Hello
 from ..protocol.routes import Setup
-from ..tasks.facts import Call, Place
+from ..tasks.facts import Call, Choice, Place
 
 if TYPE_CHECKING:
     from ..protocol.peer import Peer
@@ -23,6 +26,19 @@ class Harness:
     running: set[str] = field(default_factory=set)
     # The calls that wait at the gate, by root session and then by session.
     paused: dict[str, dict[str, Call]] = field(default_factory=dict)
+    # The context window of each model, by route.
+    windows: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    def window_of(self, choice: Choice) -> int:
+        """Raises `GaugeError` for a route or a model that this Harness does not have."""
+        usable = [route for route, models in self.windows.items() if models]
+        if choice.route not in usable:
+            raise GaugeError("unknown_route", route=one_line(choice.route, 60), known=", ".join(usable[:10]))
+        models = self.windows[choice.route]
+        if choice.model not in models:
+            known = ", ".join(get_close_matches(choice.model, models, 5, 0))
+            raise GaugeError("unknown_model", route=choice.route, model=one_line(choice.model, 60), known=known)
+        return models[choice.model]
 
     def pause(self, call: Call) -> None:
         self.paused.setdefault(call.root, {})[call.session] = call
@@ -56,6 +72,10 @@ class Harnesses:
         """Those of the task's profile, and first the one that it ran in."""
         able = (h for h in self._all if h.hello.profile == place.profile and h.setup and h.setup.resumable)
         return sorted(able, key=lambda harness: harness.hello.boot != place.boot)
+
+    def serving(self, place: Place) -> Harness | None:
+        """The one that runs a task, or else one that could open it."""
+        return self.at(place) or next(iter(self.able_to_wake(place)), None)
 
     def paused_sessions(self, root: str, place: Place, route: str) -> list[str]:
         harness = self.at(place)

@@ -6,7 +6,7 @@ from functools import partial
 from ..providers.readings import Plan
 from ..tasks import lifecycle
 from ..tasks.blockers import Balance, Quota
-from ..tasks.decisions import NeedsMoney
+from ..tasks.decisions import Capped, NeedsMoney, Until
 from ..tasks.reports import lose
 from ..tasks.task import Task
 from .poller import Demand
@@ -30,6 +30,8 @@ class Keeper:
         """Returns when it next has something to do."""
         state = self._state
         self._age_accounts(now)
+        state.caps.tidy()
+        state.standings.keep_only(state.tasks.by_session)
         for task in state.tasks.waiting():
             reset = self._plan_reset(task)
             change = partial(lifecycle.let_time_pass, settings=state.settings.resume, plan_reset=reset, now=now)
@@ -48,7 +50,7 @@ class Keeper:
         """Drop what a decision has made pointless. Returns whether there was any such thing."""
         changes = []
         for task, wait, world, decision in rulings:
-            if wait.asked_by and isinstance(decision, NeedsMoney):
+            if wait.asked_by and isinstance(decision, NeedsMoney | Capped | Until):
                 changes.append((task.session, partial(lifecycle.decline, route=wait.route)))
             elif world.obstacle == "working" and lifecycle.is_deserted(task, wait):
                 changes.append((task.session, partial(lifecycle.without_wait, route=wait.route)))
@@ -67,6 +69,11 @@ class Keeper:
                 if account and isinstance(wait.blocker, Balance | Quota) and (has_script or not task.hold):
                     demand = Demand(wait.stopped_at, isinstance(wait.blocker, Balance))
                     demands[account.record.id] = max(demand, demands.get(account.record.id, demand))
+        # A session that has been moved goes back once its own route can pay.
+        left = (wait for detour in self._state.standings.detours().values() for wait in detour.left.values())
+        for wait in (wait for wait in left if now - wait.stopped_at < lifecycle.PATIENCE):
+            for name in (name for (_, route), name in self._state.accounts.routes.items() if route == wait.route):
+                demands.setdefault(name, Demand(wait.stopped_at, isinstance(wait.blocker, Balance)))
         return demands
 
     def _age_accounts(self, now: datetime) -> None:
@@ -83,7 +90,7 @@ class Keeper:
             account.meter.expire(now)
             has_paused_calls = any(harness.paused for harness in state.harnesses)
             if account not in stopped and not account.meter.any_running and not has_paused_calls:
-                account.record.stopped_early = False
+                account.end_early_stop()
         self._ticked_at = now
 
     def _plan_reset(self, task: Task) -> datetime | None:

@@ -113,6 +113,11 @@ class Server:
                 window.notify("close", {})
             app.stop()
 
+        def resume(_: Peer, asked: Resume) -> object:
+            if asked.on is None:
+                return actions.resume(asked.name, held_too=asked.held_too)
+            return actions.resume_on(asked.name, asked.on)
+
         def is_ready(_: Peer, target: Target) -> bool:
             app.drain()
             return actions.is_ready(target.name)
@@ -120,7 +125,7 @@ class Server:
         return {
             "status": Method(Nothing, lambda _, __: app.current_status()),
             "refresh": Method(Target, refresh),
-            "resume": Method(Resume, lambda _, asked: actions.resume(asked.name, held_too=asked.held_too)),
+            "resume": Method(Resume, resume),
             "hold": Method(Target, lambda _, target: actions.hold(target.name)),
             "forget": Method(Target, lambda _, target: actions.forget(target.name)),
             "top_up": Method(Target, lambda _, target: actions.top_up(target.name)),

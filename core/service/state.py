@@ -3,13 +3,16 @@
 from ..accounts.account import Account
 from ..base.home import Home
 from ..base.language import Words, words_for
+from ..providers import PROVIDERS
 from ..settings import Settings
 from ..storage.store import Store
 from ..tasks.facts import Place
 from .account_book import AccountBook
+from .caps import Caps
 from .harnesses import Harnesses
 from .installation import Installation
 from .problems import Problems
+from .standings import Standings
 from .task_book import TaskBook
 from .user_files import UserFiles
 
@@ -23,6 +26,8 @@ class State:
         self.installation = Installation(home, self.problems)
         self.accounts = AccountBook(store, self.files)
         self.tasks = TaskBook(store, self.files)
+        self.standings = Standings(store)
+        self.caps = Caps(self.files, self.accounts, self.tasks, self.standings)
         self.harnesses = Harnesses()
 
     @property
@@ -39,6 +44,12 @@ class State:
         if (before.low, before.critical) != (self.settings.balance.low, self.settings.balance.critical):
             self.accounts.end_early_stops()
 
+    def save(self) -> None:
+        """The tasks go last, since they carry the record of which reports and calls have been taken."""
+        self.standings.save()
+        self.accounts.write_spend()
+        self.tasks.save()
+
     def listed_accounts(self) -> dict[str, list[str]]:
         """The accounts to show, by id, each with its routes."""
         mapped = [(route, name) for (_, route), name in self.accounts.routes.items()]
@@ -49,8 +60,13 @@ class State:
         return listed
 
     def account_at(self, place: Place, route: str) -> Account | None:
-        """Whatever pays for the route now, so a new key is taken into account."""
+        """Whatever pays for the route now, so a new key is taken into account. Nothing pays for a free model."""
         harness = self.harnesses.at(place)
-        if harness and harness.setup:
-            return self.accounts.by_id.get(harness.accounts.get(route, ""))
-        return self.accounts.by_id.get(self.accounts.routes.get((place.profile, route), ""))
+        name = (
+            harness.accounts.get(route)
+            if harness and harness.setup
+            else self.accounts.routes.get((place.profile, route))
+        )
+        account = self.accounts.by_id.get(name or "")
+        is_free = account and route == place.route and PROVIDERS[account.record.provider].is_free(place.model)
+        return None if is_free else account

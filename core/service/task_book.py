@@ -7,7 +7,7 @@ from ..base.errors import GaugeError
 from ..storage.history import Entry
 from ..storage.store import Store
 from ..tasks import lifecycle
-from ..tasks.events import Event, events_between
+from ..tasks.events import Event, event_of, events_between
 from ..tasks.facts import Report
 from ..tasks.reports import absorb
 from ..tasks.task import Ended, Task
@@ -42,11 +42,20 @@ class TaskBook:
     def last_order(self, opening: str) -> int:
         return self._unsaved_orders.get(opening) or self._store.last_order(opening)
 
+    def is_new(self, source: str, order: int) -> bool:
+        """Whether a numbered report or call has not been seen or overtaken. From now on it has been seen."""
+        if order <= self.last_order(source):
+            return False
+        self._unsaved_orders[source] = order
+        return True
+
+    def announce(self, task: Task, kind: str, detail: str, now: datetime) -> None:
+        """Something has happened to a task that the task itself does not show."""
+        event = event_of(task, kind, now, detail)
+        self._unsaved_events.append(event)
+        self._publish([event])
+
     def take_report(self, report: Report, now: datetime) -> None:
-        """A report that was seen before, or that a later one has overtaken, changes nothing."""
-        if report.order <= self.last_order(report.opening):
-            return
-        self._unsaved_orders[report.opening] = report.order
         before = self._tasks.get(report.session)
         self._publish(self._put(report.session, absorb(before, report, self._files.settings.resume), now))
         is_typed = report.typed > (before.typed if before and before.opening == report.opening else 0)
@@ -76,7 +85,7 @@ class TaskBook:
         self._publish(events)
 
     def save(self) -> None:
-        if not (self._unsaved or self._unsaved_orders):
+        if not (self._unsaved or self._unsaved_orders or self._unsaved_events):
             return
         entries = [Entry(e.at, e.kind, "", e.session, e.title, e.route, e.detail) for e in self._unsaved_events]
         tasks = {session: self._tasks.get(session) for session in self._unsaved}

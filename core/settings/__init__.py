@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ..base.money import Currency
+from ..base.money import CURRENCIES, ZERO, Currency
 
 Thresholds = dict[Currency, Decimal]
 # The values of a route's `provider` for a balance that the user describes, and for a route that is not to be read.
@@ -18,6 +18,14 @@ def _low() -> Thresholds:
 
 def _critical() -> Thresholds:
     return {"CNY": Decimal("0.25"), "USD": Decimal("0.05"), "EUR": Decimal("0.045")}
+
+
+def _off() -> Thresholds:
+    return dict.fromkeys(CURRENCIES, ZERO)
+
+
+def _alarm() -> Thresholds:
+    return {"CNY": Decimal(20), "USD": Decimal(3), "EUR": Decimal("2.5")}
 
 
 class BalanceSettings(Struct, frozen=True):
@@ -38,6 +46,16 @@ class ResumeSettings(Struct, frozen=True):
     patterns: tuple[str, ...] = ()
     scripts: Literal["brief", "wait", "fail"] = "brief"
     interrupted: Literal["ask", "auto"] = "ask"
+    fallback: tuple[str, ...] = ()
+
+
+class LimitSettings(Struct, frozen=True):
+    """An amount of 0 is off."""
+
+    task: Thresholds = field(default_factory=_off)
+    day: Thresholds = field(default_factory=_off)
+    alarm: Thresholds = field(default_factory=_alarm)
+    off_peak_only: bool = False
 
 
 class RouteSettings(Struct, frozen=True, omit_defaults=True):
@@ -62,4 +80,5 @@ class Settings(Struct, frozen=True):
     proxy: str = "system"
     balance: BalanceSettings = field(default_factory=BalanceSettings)
     resume: ResumeSettings = field(default_factory=ResumeSettings)
+    limits: LimitSettings = field(default_factory=LimitSettings)
     routes: dict[str, RouteSettings] = {}

@@ -12,7 +12,7 @@ from ..base.errors import GaugeError
 from ..base.files import read_text, write_atomic
 from ..base.money import Currency, linked
 from . import Settings
-from .schema import LEVELS, Key, as_table, flatten, from_table, key_named, read_value
+from .schema import AMOUNTS, Key, as_table, flatten, from_table, key_named, read_value
 
 MAX_KEY_DEPTH = 32
 LINK = ("balance", "link_currencies")
@@ -113,11 +113,11 @@ def _with_currencies(
     others: dict[Key, object] = {}
     if read_value(LINK, changes.get(LINK, written.get(".".join(LINK), True))):
         for key, value in changes.items():
-            if key[0] == "balance" and key[1] in LEVELS:
+            if ".".join(key[:2]) in AMOUNTS:
                 amounts = linked(cast(Decimal, value), cast(Currency, key[2]))
                 others |= {(*key[:2], code): amount for code, amount in amounts.items()}
     elif LINK in changes:
-        given = tuple(f"balance.{level}." for level in LEVELS if any(f"balance.{level}." in name for name in written))
+        given = tuple(f"{amount}." for amount in AMOUNTS if any(f"{amount}." in name for name in written))
         others = {key_named(name): amount for name, amount in in_force.items() if name.startswith(given)}
     return others | changes
 
@@ -142,7 +142,7 @@ def _put(table: Any, key: Key, value: object) -> None:
         return
     for depth, section in enumerate(key[:-1]):
         if not isinstance(table.get(section), dict):
-            is_inline = isinstance(table, tomlkit.items.InlineTable) or (depth == 1 and key[0] == "balance")
+            is_inline = isinstance(table, tomlkit.items.InlineTable) or ".".join(key[: depth + 1]) in AMOUNTS
             table[section] = tomlkit.inline_table() if is_inline else tomlkit.table(section == "routes")
         table = table[section]
     name = next((name for name in table if name.lower() == key[-1].lower()), key[-1])

@@ -12,7 +12,8 @@ from ..base.money import CURRENCIES, linked, show
 from . import CUSTOM_PROVIDER, RouteSettings, Settings, route_values, values
 
 Key = tuple[str, ...]
-LEVELS = ("low", "critical")
+# The settings that hold an amount in each currency.
+AMOUNTS = ("balance.low", "balance.critical", "limits.task", "limits.day", "limits.alarm")
 
 _READERS: dict[str, values.Reader] = {
     "language": values.choice("auto", "en", "zh"),
@@ -21,7 +22,7 @@ _READERS: dict[str, values.Reader] = {
     "balance.snapshots": values.choice("every-step", "on-change", "off"),
     "balance.guard": values.switch,
     "balance.link_currencies": values.switch,
-    **{f"balance.{level}.{code}": partial(values.amount, currency=code) for level in LEVELS for code in CURRENCIES},
+    **{f"{name}.{code}": partial(values.amount, currency=code) for name in AMOUNTS for code in CURRENCIES},
     "balance.plan_low_percent": values.whole(99, "%"),
     "resume.enabled": values.switch,
     "resume.reset_hours": values.hours,
@@ -31,6 +32,8 @@ _READERS: dict[str, values.Reader] = {
     "resume.patterns": values.patterns,
     "resume.scripts": values.choice("brief", "wait", "fail"),
     "resume.interrupted": values.choice("ask", "auto"),
+    "resume.fallback": values.model_names,
+    "limits.off_peak_only": values.switch,
 }
 _BY_LOWER_CASE = {name.lower(): name for name in _READERS}
 
@@ -47,6 +50,8 @@ def key_named(name: str) -> Key:
 
     if is_route and (near := get_close_matches(last[:80], route_values.READERS, 1, 0.7)):
         raise GaugeError("misspelt_setting", name, near=near[0])
+    if name.strip().lower() in AMOUNTS:
+        raise GaugeError("amount_needs_currency", name, name=name.strip().lower())
     if near := get_close_matches(name[:80], _READERS, 1, 0.75):
         raise GaugeError("misspelt_setting", name, near=near[0])
     if name.lower().endswith(("key", "token")):
@@ -105,12 +110,12 @@ def from_table(document: Mapping[str, Any]) -> Settings:
             table = table.setdefault(section, {})
         table[last] = read_value(key, value)
     tree["routes"] = {name: read_route(name, table) for name, table in tree.get("routes", {}).items()}
-    balance = tree.get("balance", {})
-    for level in LEVELS:
-        if given := balance.get(level):
-            first = next(code for code in CURRENCIES if code in given)
-            link = balance.get("link_currencies", True)
-            balance[level] = (linked(given[first], first) if link else getattr(Settings().balance, level)) | given
+    is_linked = tree.get("balance", {}).get("link_currencies", True)
+    for section, name in (amount.split(".") for amount in AMOUNTS):
+        if given := tree.get(section, {}).get(name):
+            first = next((code for code in CURRENCIES if given.get(code)), next(iter(given)))
+            usual = getattr(getattr(Settings(), section), name)
+            tree[section][name] = (linked(given[first], first) if is_linked else usual) | given
     settings = msgspec.convert(tree, Settings)
     for code in CURRENCIES:
         low, critical = settings.balance.low[code], settings.balance.critical[code]

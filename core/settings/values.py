@@ -15,6 +15,7 @@ from ..base.text import one_line
 Reader = Callable[[object], object]
 
 MAX_MESSAGE = 4000
+MAX_FALLBACKS = 20
 
 CURRENCY_MARKS: dict[Currency, str] = {"CNY": "¥|元|块|cny|rmb", "USD": r"us\$|\$|美元|usd", "EUR": "€|欧元|eur"}
 _ANY_MARK = "|".join(CURRENCY_MARKS.values())
@@ -109,6 +110,23 @@ def patterns(value: object) -> tuple[str, ...]:
 
         check_patterns(found)
     return found
+
+
+def model_name(value: object) -> str:
+    """`ROUTE/MODEL`, with or without spaces around the slash."""
+    route, _, model = (part.strip() for part in typed(value).partition("/"))
+    if not (re.fullmatch(r"[^\s,]{1,200}", route) and re.fullmatch(r"[^\s,]{1,200}", model)) or route.endswith(":"):
+        raise refuse("model_name", value)
+    return f"{route}/{model}"
+
+
+def model_names(value: object) -> tuple[str, ...]:
+    """A list, a list written as in TOML, or names between commas or line ends."""
+    names = value if isinstance(value, list | tuple) else re.split(r"[,;、\n]", typed(value).strip("[]"))
+    found = dict.fromkeys(model_name(text) for name in names if (text := str(name).strip().strip("\"'“”‘’")))
+    if len(found) > MAX_FALLBACKS:
+        raise GaugeError("fallback_count", most=MAX_FALLBACKS)
+    return tuple(found)
 
 
 def origin(value: object, default_scheme: str = "https") -> str:

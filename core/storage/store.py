@@ -12,6 +12,7 @@ import msgspec
 from ..accounts.account import AccountRecord
 from ..base.errors import GaugeError
 from ..base.files import set_aside
+from ..tasks.standing import Standing
 from ..tasks.task import Task
 from . import history
 from .history import Entry
@@ -46,6 +47,8 @@ MIGRATIONS = (
     """
     UPDATE tasks SET body = task_of_format_1(body);
     DROP TABLE sessions;
+    CREATE TABLE standings (session TEXT PRIMARY KEY, body TEXT NOT NULL, has_detour INTEGER, day TEXT) WITHOUT ROWID;
+    CREATE INDEX standings_with_detours ON standings (session) WHERE has_detour;
     CREATE TABLE openings (opening TEXT PRIMARY KEY, last_order INTEGER NOT NULL, day TEXT NOT NULL) WITHOUT ROWID;
     """
     + history.UPGRADE_TO_2,
@@ -130,7 +133,7 @@ class Store:
         return [msgspec.json.decode(body, type=Task) for (body,) in self.db.execute("SELECT body FROM tasks")]
 
     def last_order(self, opening: str) -> int:
-        """The number of the last report that was stored from one stay of a session."""
+        """The number of the last report stored from one stay of a session, or of the last call from one Harness."""
         row = self.db.execute("SELECT last_order FROM openings WHERE opening = ?", (opening,)).fetchone()
         return row[0] if row else 0
 
@@ -146,6 +149,19 @@ class Store:
                     db.execute("DELETE FROM tasks WHERE session = ?", (session,))
             db.executemany("REPLACE INTO openings VALUES (?, ?, date())", orders.items())
             history.add_entries(db, entries)
+
+    def standing(self, session: str) -> Standing | None:
+        row = self.db.execute("SELECT body FROM standings WHERE session = ?", (session,)).fetchone()
+        return msgspec.json.decode(row[0], type=Standing) if row else None
+
+    def standings_with_detours(self) -> dict[str, Standing]:
+        rows = self.db.execute("SELECT session, body FROM standings WHERE has_detour")
+        return {session: msgspec.json.decode(body, type=Standing) for session, body in rows}
+
+    def save_standings(self, standings: Mapping[str, Standing]) -> None:
+        rows = [(name, msgspec.json.encode(one).decode(), bool(one.detour)) for name, one in standings.items()]
+        with self.writing() as db:
+            db.executemany("REPLACE INTO standings VALUES (?, ?, ?, date())", rows)
 
     def accounts(self) -> list[AccountRecord]:
         rows = self.db.execute("SELECT body FROM accounts ORDER BY rowid")
@@ -171,6 +187,7 @@ class Store:
         with self.writing() as db:
             history.prune(db, now)
             db.execute("DELETE FROM openings WHERE day < date('now', '-30 days')")
+            db.execute("DELETE FROM standings WHERE day < date('now', '-90 days')")
 
 
 @contextmanager

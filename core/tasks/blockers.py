@@ -1,16 +1,19 @@
 """Why a task may not go on."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import ClassVar, Literal, assert_never
 
 from msgspec import Struct
 
+from ..base.money import Currency
 from ..base.text import provider_text
 from ..failures.failure import Failure
 from ..failures.verdict import gist, read_failure
 from ..settings import ResumeSettings
+from .budget import Scope
 
-Kind = Literal["balance", "quota", "rate", "outage", "interrupted", "user"]
+Kind = Literal["balance", "quota", "rate", "outage", "interrupted", "cap", "peak", "user"]
 
 
 class _Blocker(Struct, frozen=True, omit_defaults=True, kw_only=True, tag=str.lower):
@@ -56,13 +59,28 @@ class Interrupted(_Blocker, frozen=True):
     kind = "interrupted"
 
 
+class Cap(_Blocker, frozen=True):
+    """The next call would pass a spending cap of this `amount`."""
+
+    kind = "cap"
+    scope: Scope
+    amount: Decimal
+    currency: Currency
+
+
+class Peak(_Blocker, frozen=True):
+    """Prices are at their peak, and the user wants work done only outside it."""
+
+    kind = "peak"
+
+
 class User(_Blocker, frozen=True):
     """The user has held a running task."""
 
     kind = "user"
 
 
-Blocker = Balance | Quota | Rate | Outage | Interrupted | User
+Blocker = Balance | Quota | Rate | Outage | Interrupted | Cap | Peak | User
 
 
 def reason_of(failure: Failure) -> str:

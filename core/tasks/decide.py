@@ -2,9 +2,24 @@
 
 from datetime import timedelta
 
-from .blockers import Balance, Outage, Rate, User
-from .decisions import Checking, Decision, Fail, Go, Held, Hindered, InLine, Manual, NeedsMoney, Stay, Trying, Until
+from .blockers import Balance, Cap, Outage, Peak, Rate, User
+from .decisions import (
+    Checking,
+    Decision,
+    Fail,
+    Go,
+    Held,
+    Hindered,
+    InLine,
+    Manual,
+    Move,
+    NeedsMoney,
+    Stay,
+    Trying,
+    Until,
+)
 from .due import due, line_opens_at
+from .fallback import moves_at
 from .task import Task, Trial, Wait
 from .world import World
 
@@ -16,9 +31,18 @@ BRIEF = timedelta(minutes=15)
 def decide(task: Task, world: World) -> Decision:
     wait = task.waits.get(world.route)
     decision = Held(task.hold) if task.hold else _decide_wait(task, wait, world) if wait else Go()
+    if wait and world.fallback and _would_rather_move(task, wait, decision, world):
+        return Move(world.fallback)
     if isinstance(decision, Go) or task.is_parked or not task.place.is_script:
         return decision
     return decision if _may_script_pause(wait, decision, world) else Fail()
+
+
+def _would_rather_move(task: Task, wait: Wait, decision: Go | Stay, world: World) -> bool:
+    if not isinstance(decision, Until | NeedsMoney | Checking | InLine) or wait.asked_by:
+        return False
+    at = moves_at(task, wait)
+    return at is not None and at <= world.now
 
 
 def _decide_wait(task: Task, wait: Wait, world: World) -> Go | Stay:
@@ -48,7 +72,7 @@ def _during_trial(task: Task, trial: Trial, world: World) -> Go | Stay:
 
 
 def _when_asked(task: Task, wait: Wait, world: World) -> Go | Stay:
-    """Asking skips all waiting, but only a lift gets past the guard."""
+    """Asking skips all waiting, but only a lift gets past the guard or a cap."""
     payer = world.payer
     if isinstance(wait.blocker, Balance) and not task.lifted:
         if world.reading_live or (payer.unread and payer.polled_at is None):
@@ -58,6 +82,10 @@ def _when_asked(task: Task, wait: Wait, world: World) -> Go | Stay:
             return NeedsMoney()
         if world.shortfall and wait.asked_by == "model":
             return NeedsMoney(world.shortfall)
+    if isinstance(wait.blocker, Cap | Peak):
+        awaited = due(wait, world)
+        if not isinstance(awaited, Until) or awaited.at > world.now:
+            return awaited
     # The older plugin resumes only by itself, so it is no obstacle to someone who asks.
     return Go(is_try=True) if world.obstacle in (None, "rival") else Hindered(world.obstacle)
 

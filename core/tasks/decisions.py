@@ -1,4 +1,4 @@
-"""What can be decided about a task: it goes, its turn fails, or it waits for one of several things."""
+"""What can be decided about a task: it goes, it moves, its turn fails, or it waits for one of several things."""
 
 from datetime import datetime
 from decimal import Decimal
@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ..base.money import ZERO
+from .facts import Choice
 from .task import Holder
 from .world import Obstacle
 
@@ -21,11 +22,17 @@ class Fail(Struct, frozen=True):
     """A script's turn may not pause for this, so it ends."""
 
 
+class Move(Struct, frozen=True):
+    """It goes on with another route."""
+
+    to: Choice
+
+
 class Until(Struct, frozen=True):
-    """It waits for a known reset, for the next of the reset hours, or for the time of its next try."""
+    """It waits for a time. `reset` is a known one, and `hours` the next of the reset hours."""
 
     at: datetime
-    event: Literal["reset", "hours", "retry"]
+    event: Literal["reset", "hours", "retry", "midnight", "off_peak"]
 
 
 class NeedsMoney(Struct, frozen=True):
@@ -34,8 +41,12 @@ class NeedsMoney(Struct, frozen=True):
     missing: Decimal = ZERO
 
 
+class Capped(Struct, frozen=True):
+    """It has reached its own cap, which only the user can renew or raise."""
+
+
 class Checking(Struct, frozen=True):
-    """A read of the account will decide."""
+    """A read of the account, or the cost of calls that are out, will decide in a moment."""
 
 
 class Trying(Struct, frozen=True):
@@ -65,5 +76,5 @@ class Hindered(Struct, frozen=True):
     is_ready: bool = False
 
 
-Stay = Until | NeedsMoney | Checking | Trying | InLine | Manual | Held | Hindered
-Decision = Go | Fail | Stay
+Stay = Until | NeedsMoney | Capped | Checking | Trying | InLine | Manual | Held | Hindered
+Decision = Go | Move | Fail | Stay

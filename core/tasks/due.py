@@ -4,18 +4,26 @@ from datetime import datetime, timedelta
 from typing import assert_never
 
 from ..accounts.meter import READING_LAG
-from .blockers import Balance, Interrupted, Outage, Quota, Rate, User
-from .decisions import Checking, NeedsMoney, Until
+from .blockers import Balance, Cap, Interrupted, Outage, Peak, Quota, Rate, User
+from .decisions import Capped, Checking, NeedsMoney, Until
 from .schedule import ladder, next_reset, probe_gap
 from .task import Wait
 from .world import World
 
 # A provider's clock and ours differ a little.
 MARGIN = timedelta(seconds=5)
+MIDNIGHT = (24,)
+
+Awaited = Until | NeedsMoney | Capped | Checking
 
 
 def is_free_to_try(wait: Wait) -> bool:
     return isinstance(wait.blocker, Outage) and not wait.blocker.billed
+
+
+def is_our_own(wait: Wait) -> bool:
+    """The provider would have answered, so going on is no gamble and counts as no try."""
+    return isinstance(wait.blocker, Cap | Peak | User)
 
 
 def gap(wait: Wait, tries: int, probes: int) -> timedelta:
@@ -23,17 +31,17 @@ def gap(wait: Wait, tries: int, probes: int) -> timedelta:
     return probe_gap(probes) if is_free_to_try(wait) else ladder(tries)
 
 
-def due(wait: Wait, world: World) -> Until | NeedsMoney | Checking:
+def due(wait: Wait, world: World) -> Awaited:
     """What the wait itself is waiting for. An `Until` in the past means that it is over."""
     found = _by_blocker(wait, world)
-    if not isinstance(found, Until) or wait.tried_at is None or is_free_to_try(wait):
+    if not isinstance(found, Until) or wait.tried_at is None or is_free_to_try(wait) or is_our_own(wait):
         return found
     # Whatever a provider states, tries keep the ladder's distance. A top-up is a person's act, and no loop.
     least = wait.tried_at + ladder(wait.tries)
     return found if found.at >= least or _is_topped_up(wait, world) else Until(least, "retry")
 
 
-def _by_blocker(wait: Wait, world: World) -> Until | NeedsMoney | Checking:
+def _by_blocker(wait: Wait, world: World) -> Awaited:
     at_once = Until(wait.stopped_at, "retry")
     retry = at_once if wait.hurried else Until(wait.stopped_at + gap(wait, wait.tries, wait.probes), "retry")
     match wait.blocker:
@@ -45,6 +53,13 @@ def _by_blocker(wait: Wait, world: World) -> Until | NeedsMoney | Checking:
             return Until(stated, "reset") if stated and not wait.hurried else retry
         case Outage():
             return retry
+        case Cap():
+            room = world.budget.full_room if world.budget else None
+            if room is None:
+                return at_once
+            return Until(next_reset(world.now, MIDNIGHT), "midnight") if room.scope == "day" else Capped()
+        case Peak():
+            return Until(world.peak_ends_at, "off_peak") if world.peak_ends_at else at_once
         case Interrupted() | User():
             return at_once
     assert_never(wait.blocker)

@@ -26,16 +26,17 @@ def events_between(before: Task | None, after: Task | Ended, now: datetime) -> l
         if before.hold == "user" and after.outcome == "finished":
             return []  # It made no further call, so the hold never took effect.
         finished = "continued" if before.is_parked else "resumed"
-        return [_event(before, finished if after.outcome == "finished" else after.outcome, now)]
+        return [event_of(before, finished if after.outcome == "finished" else after.outcome, now)]
     before = before or Task(after.session, after.place)
     events = []
     was_typed_in = after.typed > (before.typed if after.opening == before.opening else 0)
     if before.is_parked and was_typed_in and before.hold != "one_shot":
-        events.append(_event(after, "taken_over", now))
+        events.append(event_of(after, "taken_over", now))
     recent = before.recent_wait
-    if recent and recent != after.recent_wait and recent.since not in (wait.since for wait in after.waits.values()):
-        events.append(_event(after, "resumed", now))
-    known = {kind for wait in (*before.waits.values(), recent) if wait for kind in wait.kinds}
+    is_continued = recent is not None and recent.since in (wait.since for wait in after.waits.values())
+    if recent and recent != after.recent_wait and not is_continued:
+        events.append(event_of(after, "resumed", now))
+    known = {kind for wait in (*before.waits.values(), recent if is_continued else None) if wait for kind in wait.kinds}
     for wait in after.waits.values():
         kind = wait.blocker.kind
         if kind not in known and kind != "user":
@@ -44,9 +45,9 @@ def events_between(before: Task | None, after: Task | Ended, now: datetime) -> l
                 Event(wait.stopped_at, f"parked_{kind}", after.session, title, wait.route, wait.blocker.reason)
             )
     if after.hold and after.hold != before.hold and after.hold != "interrupted":
-        events.append(_event(after, f"held_{after.hold}", now, after.failure))
+        events.append(event_of(after, f"held_{after.hold}", now, after.failure))
     return events
 
 
-def _event(task: Task, kind: str, at: datetime, detail: str = "") -> Event:
+def event_of(task: Task, kind: str, at: datetime, detail: str = "") -> Event:
     return Event(at, kind, task.session, task.place.title, task.place.route, detail)

@@ -1,4 +1,4 @@
-"""What the plugin reports. `Report` is also the format of the files in `outbox/`."""
+"""What the plugin reports. `Report` and `Spent` are also the format of the files in `outbox/`."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from ..accounts.levels import Level
+from ..accounts.prices import Usage
 from ..failures.failure import Failure
 
 Name = Annotated[str, Meta(max_length=512)]
@@ -13,6 +14,11 @@ Count = Annotated[int, Meta(ge=0, le=2**62)]
 Moment = Annotated[datetime, Meta(tz=True)]
 
 SCRIPT_PROFILES = ("headless", "sdk", "acp")
+
+
+def _check_time(moment: datetime) -> None:
+    if not 1970 <= moment.year < 3000:
+        raise ValueError("not a time at which anything can have happened")
 
 
 class Pending(Struct, frozen=True, omit_defaults=True):
@@ -36,10 +42,29 @@ class Place(Struct, frozen=True, omit_defaults=True):
     title: str = ""
     cwd: str = ""
     boot: Name = ""
+    model: Name = ""
 
     @property
     def is_script(self) -> bool:
         return self.one_shot or self.profile in SCRIPT_PROFILES
+
+
+class Choice(Struct, frozen=True, omit_defaults=True):
+    """A model on a route. `effort` is the reasoning effort that the user chose for it."""
+
+    route: Name
+    model: Name
+    effort: Name | None = None
+
+    @classmethod
+    def named(cls, name: str) -> "Choice":
+        """From `ROUTE/MODEL`. A model's name may itself hold slashes."""
+        route, _, model = name.partition("/")
+        return cls(route, model)
+
+    @property
+    def name(self) -> str:
+        return f"{self.route}/{self.model}"
 
 
 class Subagent(Struct, frozen=True, omit_defaults=True):
@@ -65,6 +90,7 @@ class Memo(Struct, frozen=True, omit_defaults=True):
     turn: int = 0
     step: int = 0
     told: Level | None = None
+    account: Name = ""
     # The steps taken since the model was told to hand off. This alone outlives the turn.
     used: int = 0
     # The last thing that the model was told in this turn is to hand off.
@@ -90,7 +116,7 @@ class Ending(Struct, frozen=True, omit_defaults=True):
 class Report(Struct, frozen=True, omit_defaults=True):
     """The whole state of a task after any change to it, so a later report can stand in for an earlier one.
 
-    `opening` names one stay of the session in a Harness's memory. `typed` and `woken` count within that stay.
+    `opening` names one stay of the session in a Harness's memory. `typed`, `woken` and `picks` count within that stay.
     """
 
     session: Name
@@ -105,6 +131,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     busy: bool = False
     typed: Count = 0
     woken: Count = 0
+    picks: Count = 0
     memo: Memo = Memo()
     goal: str | None = None
     pending: tuple[Pending, ...] = ()
@@ -118,8 +145,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     version: int = 0
 
     def __post_init__(self) -> None:
-        if not 1970 <= self.at.year < 3000:
-            raise ValueError("not a time at which a task can have changed")
+        _check_time(self.at)
 
 
 class Call(Struct, frozen=True):
@@ -148,6 +174,22 @@ class Call(Struct, frozen=True):
     @property
     def is_subagent(self) -> bool:
         return self.session != self.root
+
+
+class Spent(Struct, frozen=True):
+    """What one call used. `order` counts the calls of its Harness, and `place` has the call's own route and model."""
+
+    order: Count
+    at: Moment
+    place: Place
+    session: Name
+    root: Name
+    usage: Usage
+    purpose: Name | None = None
+    is_whole: bool = True
+
+    def __post_init__(self) -> None:
+        _check_time(self.at)
 
 
 class Tail(Struct, frozen=True):

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from msgspec import Struct
 
-from .blockers import Balance, Blocker
+from .blockers import Balance, Blocker, Cap, Peak
 from .decide import decide
 from .decisions import Checking, Decision, Fail, Go, NeedsMoney
 from .facts import Call
@@ -31,7 +31,8 @@ def admit(call: Call, task: Task, world: World) -> Decision | ReadFirst | Block:
     is_critical = world.payer.level == "critical" and not task.lifted
     is_stopped = is_critical and world.guards and has_no_step_left(call)
     if call.purpose:
-        return Go() if _may_side_call_go(call, task, wait, is_critical and world.guards, is_stopped) else Fail()
+        may_go = _may_side_call_go(call, task, wait, is_critical and world.guards, is_stopped)
+        return Go() if may_go and (call.turn == 0 or _limit(world) is None) else Fail()
     if task.hold == "one_shot":
         return Fail()  # Its script has ended the turn, and must not be kept waiting for a subagent.
     if is_critical and not task.hold and world.settings.balance.snapshots != "off":
@@ -40,11 +41,21 @@ def admit(call: Call, task: Task, world: World) -> Decision | ReadFirst | Block:
         if not call.again and not call.failure and _needs_live_read(call, wait, is_stopped, world):
             return ReadFirst()
     decision = Go() if wait and not task.hold and _is_exempt(call, task, wait) else decide(task, world)
-    if not (is_stopped and isinstance(decision, Go)):
+    if not isinstance(decision, Go):
         return decision
+    if not is_stopped:
+        if limit := _limit(world):
+            return Block(limit)
+        return Checking() if world.budget and world.budget.is_crowded else decision
     if call.is_subagent and wait and (world.root_is_paused or wait.trial or task.is_parked):
         return NeedsMoney()  # The root session tries for the task, since it still has a handoff to write.
     return Block(Balance("subagents" if call.is_subagent else "guard"))
+
+
+def _limit(world: World) -> Cap | Peak | None:
+    if world.budget and (room := world.budget.full_room):
+        return Cap(room.scope, room.cap, world.budget.currency)
+    return Peak() if world.peak_ends_at else None
 
 
 def _needs_live_read(call: Call, wait: Wait | None, is_stopped: bool, world: World) -> bool:

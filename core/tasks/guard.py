@@ -35,10 +35,13 @@ def has_no_step_left(call: Call) -> bool:
     return call.is_subagent or steps_used(call) >= HANDOFF_STEPS
 
 
-def tell(call: Call, level: Level, settings: BalanceSettings, *, lifted: bool, handed_off: bool) -> Telling:
+def tell(
+    call: Call, account: str, level: Level, settings: BalanceSettings, *, lifted: bool, handed_off: bool
+) -> Telling:
     """`handed_off` means that the task has an earlier `critical` in its conversation, which the memo may have lost."""
     before = call.memo if call.memo.turn == call.turn else Memo(used=call.memo.used)
-    memo = replace(before, turn=call.turn, step=call.step, told=level, hands_off=False)
+    is_same_account = before.account in (account, "")
+    memo = replace(before, turn=call.turn, step=call.step, told=level, account=account, hands_off=False)
     usual: Literal["nothing", "short"] = (
         "short" if settings.snapshots == "every-step" and not is_repeat(call) else "nothing"
     )
@@ -49,7 +52,7 @@ def tell(call: Call, level: Level, settings: BalanceSettings, *, lifted: bool, h
     memo = memo if level == "unknown" else replace(memo, used=0)
     if before.hands_off or (before.told is None and (before.used > 0 or handed_off)):
         return Telling(memo, "full", has_passed=True)
-    if before.told == level or is_repeat(call):
+    if is_same_account and (before.told == level or is_repeat(call)):
         # A request that is sent again stays as it was, and the next step brings any news.
         return Telling(replace(memo, told=before.told), "nothing" if level == "unknown" else usual)
     return Telling(memo, "full")

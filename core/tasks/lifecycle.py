@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from ..settings import ResumeSettings
-from .blockers import Balance, Blocker, Interrupted, Outage, Quota, Rate, User
-from .due import is_free_to_try
+from .blockers import Balance, Blocker, Cap, Interrupted, Outage, Quota, Rate, User
+from .due import is_free_to_try, is_our_own
 from .task import Asker, Holder, Task, Trial, Wait
 
 PATIENCE = timedelta(hours=72)
@@ -26,6 +26,7 @@ def without_wait(task: Task, route: str) -> Task:
 def block(task: Task, session: str, route: str, blocker: Blocker, at: datetime) -> Task:
     """A call of `session` has met a blocker."""
     recent = task.recent_wait if task.recent_wait and task.recent_wait.route == route else None
+    recent = None if isinstance(blocker, Cap) else recent  # The user must hear of a cap every time.
     before = task.waits.get(route) or recent or Wait(route, blocker, at, at)
     if before.trial and before.trial.session != session and not before.trial.answered:
         return task  # This call was out before the try, so the try's outcome is the newer fact.
@@ -51,7 +52,7 @@ def begin_try(task: Task, session: str, route: str, now: datetime) -> Task:
     wait = task.waits[route]
     if not wait.asked_by and is_free_to_try(wait):
         wait = replace(wait, probes=wait.probes + 1)
-    elif not wait.asked_by:
+    elif not wait.asked_by and not is_our_own(wait):
         wait = replace(wait, tries=wait.tries + 1, tried_at=now)
     return with_wait(task, replace(wait, trial=Trial(session, now), asked_by=None, hurried=False))
 
@@ -152,7 +153,7 @@ def is_deserted(task: Task, wait: Wait) -> bool:
 
 
 def move(task: Task, old: str, new: str) -> Task:
-    """The user has picked another model, so the wait is now that route's."""
+    """The task has been given another model, so the wait is now that route's."""
     if (wait := task.waits.get(old)) is None:
         return task
     moved = replace(wait, route=new, tries=0, probes=0, tried_at=None, try_failed=False, trial=None, hurried=True)

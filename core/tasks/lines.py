@@ -17,7 +17,7 @@ LineKey = tuple[str, Kind]
 Case = tuple[Task, World]
 
 # These say nothing about the account, so each task goes by itself.
-_UNSHARED: tuple[Kind, ...] = ("interrupted", "user")
+_UNSHARED: tuple[Kind, ...] = ("interrupted", "cap", "peak", "user")
 
 
 def with_lines(cases: Sequence[Case], proofs: Mapping[LineKey, datetime]) -> list[Case]:

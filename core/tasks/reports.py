@@ -14,14 +14,14 @@ from .task import Ended, Task
 
 
 def absorb(task: Task | None, report: Report, settings: ResumeSettings) -> Task | Ended:
-    task = task or Task(report.session, report.place, opening=report.opening)
+    task = task or Task(report.session, report.place, report.at, opening=report.opening)
     task = _in_same_stay(task, report) if report.opening == task.opening else _in_new_stay(task, report, settings)
-    was_typed_in, was_woken, old_route = report.typed > task.typed, report.woken > task.woken, task.place.route
+    was_typed_in, was_woken, was_at = report.typed > task.typed, report.woken > task.woken, task.place
     if _was_kept_for_nothing(task, report):
         return Ended("finished")
     task = _with_facts(task, report)
-    if old_route != task.place.route:
-        task = lifecycle.move(task, old_route, task.place.route)
+    if was_at.route != task.place.route or was_at.model not in ("", task.place.model):
+        task = lifecycle.move(task, was_at.route, task.place.route)
     if was_typed_in or was_woken:
         task = _unparked(task, report.at)
     if was_typed_in and task.waits:
@@ -88,6 +88,7 @@ def _with_facts(task: Task, report: Report) -> Task:
         place=replace(
             place,
             route=place.route or task.place.route,
+            model=place.model or task.place.model,
             title=one_line(place.title, 200) or task.place.title,
             cwd=place.cwd[:4096],
         ),

@@ -56,6 +56,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
 
     session: str
     place: Place
+    started_at: datetime | None = None
     turn: int = 0
     # By route. There is more than one only when subagents use another route than their root session.
     waits: dict[str, Wait] = {}

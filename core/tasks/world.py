@@ -9,6 +9,8 @@ from msgspec import Struct
 from ..accounts.levels import Level
 from ..base.money import ZERO
 from ..settings import Settings
+from .budget import Budget
+from .facts import Choice
 
 # What keeps a task from going, whatever the time. `working` means that none of its calls is at the gate yet.
 Obstacle = Literal["closed", "elsewhere", "busy", "rival", "storage", "working"]
@@ -25,9 +27,10 @@ class Payer(Struct, frozen=True):
     polled_at: datetime | None = None
     rose_at: datetime | None = None
     moved_at: datetime | None = None
-    # For a plan: the latest reset among its used-up windows, and whether nothing of it is used.
+    # For a plan: the latest reset among its used-up windows, and whether nothing or all of it is used.
     usable_at: datetime | None = None
     is_full: bool = False
+    is_used_up: bool = False
 
 
 class Line(Struct, frozen=True):
@@ -57,6 +60,12 @@ class World(Struct, frozen=True):
     reading_live: bool = False
     # The root session's own call is paused on this route.
     root_is_paused: bool = False
+    # None while no cap applies.
+    budget: Budget | None = None
+    # Set only while the user wants the task to wait for the end of peak prices.
+    peak_ends_at: datetime | None = None
+    # The first of the routes that the user has named which can take the task now.
+    fallback: Choice | None = None
 
     @property
     def guards(self) -> bool:

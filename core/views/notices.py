@@ -6,8 +6,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..accounts.levels import SEVERITY, Level
+from ..base.money import show
 from ..base.text import one_line
 from ..tasks.events import Event
+from .account_phrases import AccountPhrases
 from .account_status import AccountStatus
 from .phrases import Phrases
 from .status import Status, TaskStatus
@@ -32,13 +34,22 @@ class NoticeBoard:
         self._problems: tuple[str, ...] = ()
         # The last thing that was told of each task that still waits.
         self._told = {task.session: "held" for task in first.tasks if task.state == "held"}
+        self._alarms = first.limits.alarms
+        # The accounts that have been told to be running out, and those whose reading is not believed.
+        self._warned = _warnings(first)
         self._resumed: list[str] = []
+        self._moved: list[Event] = []
         self.due_at: datetime | None = None
 
     def hear(self, event: Event) -> None:
         if event.kind.startswith(("parked_", "held_")):
             self._untold.add(event.session)
-        elif event.kind != "taken_over":
+        elif event.kind == "moved":
+            # The move says all that there is to say about that wait.
+            self._moved.append(event)
+            self._untold.discard(event.session)
+            self._told.pop(event.session, None)
+        elif event.kind not in ("taken_over", "moved_back"):
             self._untold.discard(event.session)
             if self._told.pop(event.session, None) and event.kind == "resumed":
                 self._resumed.append(one_line(event.title or event.session, 40))
@@ -48,13 +59,23 @@ class NoticeBoard:
         now, tasks = phrases.now, self._news_of_tasks(status)
         accounts = [account for account in status.accounts if self._has_worsened(account)]
         problems = [problem for problem in status.problems if problem not in self._problems]
-        if tasks or accounts or problems or self._resumed:
+        # An account that has just turned low or critical needs no second notice.
+        quiet = {
+            (account.id, "running_out")
+            for account in status.accounts
+            if account in accounts or account.level == "critical"
+        }
+        warnings = sorted(_warnings(status) - self._warned - quiet)
+        has_rung = status.limits.alarms > self._alarms
+        if tasks or accounts or problems or warnings or has_rung or self._resumed or self._moved:
             self.due_at = min(self.due_at or now + GATHER, now + GATHER)
             if now < self.due_at:
                 return []
         found = [
             *(_of_account(account, phrases) for account in accounts),
             *(Notice(phrases.words("notice.problem"), problem) for problem in problems),
+            *(_of_warning(*warning, status, phrases) for warning in warnings),
+            *([_of_alarm(status, phrases)] if has_rung else []),
             *self._of_tasks(tasks, phrases),
         ]
         self._remember(status, tasks)
@@ -77,10 +98,15 @@ class NoticeBoard:
     def _of_tasks(self, news: dict[str, list[TaskStatus]], phrases: Phrases) -> Iterator[Notice]:
         for topic, tasks in news.items():
             lines = [
-                f"{one_line(task.name, 40)} · {task.reason}" if topic == "failed" else phrases.task_line(task, 40)
+                f"{one_line(task.name, 40)} · {task.reason}"
+                if topic in ("failed", "capped")
+                else phrases.task_line(task, 40)
                 for task in tasks[:NAMED_TASKS]
             ]
             yield _of_group(topic, lines, len(tasks), phrases)
+        if self._moved:
+            lines = [f"{one_line(move.title or move.session, 40)} → {move.detail}" for move in self._moved]
+            yield _of_group("moved", lines[:NAMED_TASKS], len(lines), phrases)
         if self._resumed:
             yield _of_group("resumed", self._resumed[:NAMED_TASKS], len(self._resumed), phrases)
 
@@ -93,14 +119,36 @@ class NoticeBoard:
             told = self._levels.get(account.id, "ok")
             if account.level != "unknown" and (account.in_use or SEVERITY[account.level] < SEVERITY[told]):
                 self._levels[account.id] = account.known_level
-        self._problems, self._resumed, self.due_at = status.problems, [], None
+        self._problems, self._alarms, self._warned = status.problems, status.limits.alarms, _warnings(status)
+        self._resumed, self._moved, self.due_at = [], [], None
 
 
 def _topic(task: TaskStatus) -> str | None:
     """None while there is nothing to say yet, or nothing that the user does not know."""
     if task.state == "held":
         return {"held_user": None, "held_failed": "failed", "held_interrupted": "interrupted"}.get(task.wait, "held")
-    return None if task.brief or task.wait in ("checking", "resuming") else "parked"
+    if task.brief or task.wait in ("checking", "resuming"):
+        return None
+    return "capped" if task.kind == "cap" else "parked"
+
+
+def _warnings(status: Status) -> set[tuple[str, str]]:
+    running_out = {(account.id, "running_out") for account in status.accounts if account.running_out}
+    return running_out | {(account.id, "doubted") for account in status.accounts if account.doubted}
+
+
+def _of_warning(name: str, warning: str, status: Status, phrases: Phrases) -> Notice:
+    account = next(account for account in status.accounts if account.id == name)
+    about = AccountPhrases(phrases.words, account)
+    body = about.doubt() if warning == "doubted" else f"{account.name} {phrases.left(account)} · {about.running_out()}"
+    return Notice(phrases.words(f"headline.{warning}", name=account.name), body)
+
+
+def _of_alarm(status: Status, phrases: Phrases) -> Notice:
+    spent = show(status.limits.spent_today, status.limits.currency)
+    dearest = sorted(status.at_work, key=lambda session: -session.cost)[:NAMED_TASKS]
+    lines = "; ".join(phrases.session_line(session, 40) for session in dearest)
+    return Notice(phrases.words("headline.alarm", amount=spent), lines or phrases.words("limits.alarm_hint"))
 
 
 def _of_group(topic: str, lines: list[str], count: int, phrases: Phrases) -> Notice:

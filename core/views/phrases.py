@@ -8,12 +8,13 @@ from ..base.money import CENT, show
 from ..base.text import one_line
 from ..providers.provider import DAY, HOUR, MONTH, WEEK
 from ..providers.readings import Wallet, Window
+from .account_phrases import AccountPhrases
 from .account_status import AccountStatus
-from .status import Status, TaskStatus
+from .status import SessionStatus, Status, TaskStatus
 
 
 class Headline(NamedTuple):
-    """`fix` names the action that helps most: `top_up`, `resume`, `install`, `refresh` or `add_key`."""
+    """`fix` names the action that helps most: `top_up`, `resume`, `hold`, `install`, `refresh` or `add_key`."""
 
     text: str
     fix: str | None = None
@@ -95,6 +96,11 @@ class Phrases:
     def early(self, account: AccountStatus) -> str:
         return self.words("account.early") if account.stopped_early else ""
 
+    def findings(self, account: AccountStatus) -> list[str]:
+        """What the meter has found out, which explains a level or a line that differs from the reading's."""
+        about = AccountPhrases(self.words, account)
+        return [about.doubt(), about.running_out(), about.raised_lines(), about.learned_price()]
+
     def account_line(self, account: AccountStatus) -> str:
         """`DeepSeek  ¥0.18 · just now`."""
         if account.level == "unknown":
@@ -116,6 +122,7 @@ class Phrases:
             self.unseen(account),
             self.early(account),
             self.outlook(account),
+            *self.findings(account),
             self.spent(account),
             account.problem,
         ]
@@ -123,6 +130,16 @@ class Phrases:
 
     def task_line(self, task: TaskStatus, width: int = 60) -> str:
         return f"{one_line(task.name, width)} · {task.why}"
+
+    def session_line(self, session: SessionStatus, width: int = 60) -> str:
+        """`Port the parser · running · ¥0.31`."""
+        cost = show(session.cost, session.currency) if session.cost else ""
+        parts = [one_line(session.name, width), session.detail or self.words("task.running"), cost]
+        return " · ".join(filter(None, parts))
+
+    def running_list(self, status: Status) -> str:
+        lines = [f"- {self.session_line(session)}\n  {session.session}" for session in status.at_work]
+        return "\n".join([self.words("task.running_count", count=len(lines)), *lines]) if lines else ""
 
     def cause(self, task: TaskStatus) -> str:
         kind = self.words(f"kind.{task.kind}")
@@ -133,9 +150,12 @@ class Phrases:
         for task in status.tasks[:limit]:
             lines += [f"- {self.task_line(task)}", f"  {task.session} · {one_line(self.cause(task), 140)}"]
             lines += [f"  {task.command}"] if task.command else []
+            if task.offers and limit is None:
+                lines.append("  " + self.words("task.offers", offers="; ".join(offer.label for offer in task.offers)))
         if limit and len(status.tasks) > limit:
             lines.append(self.words("task.more", count=len(status.tasks) - limit))
-        lines.append(self.words("task.next_reset", at=self.words.clock(status.next_reset, self.now)))
+        if any(task.wait == "hours" for task in status.tasks):
+            lines.append(self.words("task.next_reset", at=self.words.clock(status.next_reset, self.now)))
         return "\n".join(lines)
 
     def connection(self, status: Status) -> str:
@@ -147,7 +167,8 @@ class Phrases:
     def headline(self, status: Status) -> Headline:
         """The one sentence for a glance, with what to do about it."""
         key, fix, account = self._situation(status)
-        parts = [self.words(f"headline.{key}", name=account and account.name)]
+        spent = show(status.limits.spent_today, status.limits.currency)
+        parts = [self.words(f"headline.{key}", name=account and account.name, amount=spent)]
         active = sum(task.state != "held" for task in status.tasks)
         if status.tasks:
             parts.append(
@@ -173,6 +194,8 @@ class Phrases:
             return "closed", None, None
         if "held_failed" in waits:
             return "failed", None, None
+        if any(task.kind == "cap" for task in status.waiting):
+            return "capped", None, None
         if "held_interrupted" in waits:
             return "interrupted", None, None
         if any(task.kind == "outage" for task in status.waiting):
@@ -181,6 +204,10 @@ class Phrases:
             return "manual", "resume", None
         if worst and worst.level == "low":
             return "low", None if worst.windows else "top_up", worst
+        if running_out := next((account for account in status.accounts if account.running_out), None):
+            return "running_out", "top_up", running_out
+        if status.limits.alarms and status.at_work:
+            return "alarm", "hold", None
         if worst and worst.level == "unknown":
             return ("unknown", "refresh", worst) if status.harnesses else ("unknown", "add_key", worst)
         if status.waiting:

@@ -28,10 +28,11 @@ def snapshot(
             f"agent.short_{'lifted' if is_lifted else memo.told}", left=left, tokens=_budget(account, settings)
         )
     parts = [words("agent.full", name=account.name, level=memo.told, left=left, details=phrases.details(account))]
-    if account.currency:
-        low, critical = (show(table[account.currency], account.currency) for table in (settings.low, settings.critical))
-        parts.append(words("agent.thresholds", low=low, critical=critical))
-    else:
+    if account.currency and account.estimate:
+        low, critical = (show(line, account.currency) for line in (account.estimate.low_at, account.estimate.stop_at))
+        raised = words("agent.raised") if account.estimate.raised else ""
+        parts += [words("agent.thresholds", low=low, critical=critical), raised]
+    elif account.windows:
         parts.append(words("agent.plan_threshold", percent=settings.plan_low_percent))
     if account.read_at:
         parts.append(words("agent.read_stale" if account.stale else "agent.read", at=account.read_at.astimezone()))
@@ -52,7 +53,7 @@ def snapshot(
 def _budget(account: AccountStatus, settings: BalanceSettings) -> int:
     """Output tokens a reply; it halves once half of the `low` band is spent."""
     if account.currency and account.estimate and account.total is not None:
-        return 800 if (account.total - account.estimate.unseen) * 2 > settings.low[account.currency] else 400
+        return 800 if (account.total - account.estimate.unseen) * 2 > account.estimate.low_at else 400
     return 800 if min(window.percent_left for window in account.windows) * 2 > settings.plan_low_percent else 400
 
 

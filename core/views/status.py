@@ -4,12 +4,21 @@ It is also the output of `status --json`, so fields may be added but not renamed
 """
 
 from datetime import datetime
+from decimal import Decimal
 
 from msgspec import Struct
 
 from ..accounts.levels import SEVERITY
+from ..base.money import ZERO, Currency
 from ..tasks.blockers import Kind
 from .account_status import AccountStatus
+
+
+class Offer(Struct, frozen=True):
+    """Another route that can take a task. `to` is `ROUTE/MODEL`, and `label` adds the likely cost of the move."""
+
+    to: str
+    label: str
 
 
 class TaskStatus(Struct, frozen=True):
@@ -33,10 +42,38 @@ class TaskStatus(Struct, frozen=True):
     command: str | None = None
     # Its turn is alive at the gate. Otherwise it is parked, and a message will wake it.
     paused: bool = False
+    offers: tuple[Offer, ...] = ()
 
     @property
     def name(self) -> str:
         return self.title or self.session
+
+
+class SessionStatus(Struct, frozen=True):
+    """Any task, whether it runs or waits. `cost` is all that its session and subagents have spent."""
+
+    session: str
+    title: str
+    state: str
+    detail: str
+    cost: Decimal
+    currency: Currency
+    since: datetime | None
+
+    @property
+    def name(self) -> str:
+        return self.title or self.session
+
+
+class LimitsStatus(Struct, frozen=True):
+    """A cap of 0 is off. `alarms` is how often the alarm has rung today, and `uncounted` the routes no cap counts."""
+
+    currency: Currency = "CNY"
+    spent_today: Decimal = ZERO
+    task: Decimal = ZERO
+    day: Decimal = ZERO
+    alarms: int = 0
+    uncounted: tuple[str, ...] = ()
 
 
 class HarnessStatus(Struct, frozen=True):
@@ -59,12 +96,18 @@ class Status(Struct, frozen=True):
     first_start: bool = False
     old_plugins: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
+    sessions: tuple[SessionStatus, ...] = ()
+    limits: LimitsStatus = LimitsStatus()
 
     @property
     def worst(self) -> AccountStatus | None:
         """The account that the icon follows."""
         in_use = (account for account in self.accounts if account.in_use)
         return max(in_use, key=lambda account: (SEVERITY[account.level], -account.fill), default=None)
+
+    @property
+    def at_work(self) -> tuple[SessionStatus, ...]:
+        return tuple(session for session in self.sessions if session.state == "running")
 
     @property
     def waiting(self) -> tuple[TaskStatus, ...]:

@@ -6,8 +6,22 @@ from typing import assert_never
 
 from ..base.language import Words
 from ..base.money import CENT, Currency, show
-from ..tasks.blockers import Balance, Blocker, Outage, Rate
-from ..tasks.decisions import Checking, Decision, Fail, Go, Held, Hindered, InLine, Manual, NeedsMoney, Trying, Until
+from ..tasks.blockers import Balance, Blocker, Cap, Outage, Rate
+from ..tasks.decisions import (
+    Capped,
+    Checking,
+    Decision,
+    Fail,
+    Go,
+    Held,
+    Hindered,
+    InLine,
+    Manual,
+    Move,
+    NeedsMoney,
+    Trying,
+    Until,
+)
 from ..tasks.due import MARGIN
 from ..tasks.task import Task, Wait
 from .status import TaskStatus
@@ -71,12 +85,14 @@ def script_notice(wait: Wait, words: Words) -> str:
 def _code(decision: Decision) -> str:
     """The `wait` of `status --json`. It also names a sentence under `[wait]` in the translations."""
     match decision:
-        case Go() | Trying() | Fail() | Hindered(by="working"):
+        case Go() | Move() | Trying() | Fail() | Hindered(by="working"):
             return "resuming"
         case Until(event=event):
             return event
         case NeedsMoney():
             return "top_up"
+        case Capped():
+            return "capped"
         case Checking():
             return "checking"
         case InLine():
@@ -93,6 +109,8 @@ def _code(decision: Decision) -> str:
 def _reason(blocker: Blocker, words: Words) -> str:
     if isinstance(blocker, Balance) and blocker.cause != "refusal":
         return words(f"task.{blocker.cause}")
+    if isinstance(blocker, Cap):
+        return words(f"task.cap_{blocker.scope}", amount=show(blocker.amount, blocker.currency))
     return blocker.reason
 
 

@@ -74,3 +74,51 @@ def test_a_clock_set_back_does_not_stop_the_polling(gauge, provider, skip):
     skip(days=-1)
     wait_for(lambda: gauge.status().accounts[0].total == 7)
     assert not gauge.status().accounts[0].stale
+
+
+def skip_to(skip, weekday, hour):
+    """To the next such hour in UTC, on a day that is no holiday in China."""
+    now = datetime.now(UTC)
+    moment = now.replace(hour=hour, minute=10) + timedelta(days=(weekday - now.weekday()) % 7 + 7)
+    skip(seconds=(moment - now).total_seconds())
+    return moment
+
+
+def test_work_waits_for_the_end_of_peak_prices_unless_the_user_resumes_that_task(gauge, provider, skip):
+    gauge.home.prices.write_text("[deepseek.peak]\nholidays = []\n")
+    gauge.run("config", "set", "limits.off_peak_only", "on")
+    moment = skip_to(skip, weekday=1, hour=2)
+    harness = deepseek_harness(gauge, provider)
+    assert [harness.step(session)["verdict"] for session in "ab"] == ["pause", "pause"]
+    assert gauge.task("a", kind="peak").resume_at == moment.replace(hour=4, minute=0, second=0, microsecond=0)
+    gauge.call("resume")
+    assert harness.step("a", again=True)["verdict"] == "pause"
+    gauge.call("resume", "a")
+    assert [harness.step(session, again=True)["verdict"] for session in "ab"] == ["go", "pause"]
+    skip(hours=2)
+    assert harness.step("b", again=True)["verdict"] == "go"
+
+
+def test_the_days_cap_ends_at_midnight_and_a_tasks_does_not(gauge, provider, skip):
+    gauge.home.config.write_text("[limits]\nday = { CNY = 1 }\ntask = { CNY = 2 }\n")
+    harness = deepseek_harness(gauge, provider)
+    for session, tokens in (("small", 50_000), ("large", 500_000)):
+        harness.report(session)
+        harness.reply(session, usage={"output": tokens})
+    assert [harness.step(session)["verdict"] for session in ("small", "large")] == ["pause", "pause"]
+    skip(days=1)
+    assert [harness.step(session, again=True)["verdict"] for session in ("small", "large")] == ["go", "pause"]
+    assert gauge.task("large").wait == "capped"
+
+
+def test_an_outage_is_tried_at_once_after_a_sleep_and_moves_a_task_only_after_two_minutes(gauge, provider, skip):
+    gauge.run("config", "set", "resume.fallback", "other/model")
+    harness = deepseek_harness(gauge, provider)
+    harness.ask("models", windows={"other": {"model": 100_000}})
+    assert harness.step(failure={"message": "fetch failed"})["verdict"] == "pause"
+    for skipped in (100, 30):
+        assert not harness.moves
+        skip(seconds=skipped)
+        wait_for(lambda: harness.step(again=True)["verdict"] == "go")
+        harness.step(failure={"message": "fetch failed"})
+    assert wait_for(lambda: harness.moves)[0]["to"] == {"route": "other", "model": "model"}

@@ -11,7 +11,7 @@ from dsh_gauge.core.protocol.messages import Hello
 from dsh_gauge.core.protocol.routes import Fetched, Route, Setup, Trial
 from dsh_gauge.core.providers.fetch import get
 from dsh_gauge.core.providers.readings import Unreadable
-from dsh_gauge.core.service.harness import Harness
+from dsh_gauge.core.service.harnesses import Harness
 from dsh_gauge.core.service.keyring_source import Key
 from dsh_gauge.core.service.poller import Poller
 from dsh_gauge.core.service.route_trial import try_route
@@ -53,7 +53,10 @@ class Rig:
 
     def connect(self, *routes):
         self.routes, self.harness = routes, Harness(self, Hello(profile="web"), Setup(routes))
-        self.state.harnesses[:] = [self.harness] if routes else []
+        for earlier in list(self.state.harnesses):
+            self.state.harnesses.remove(earlier)
+        if routes:
+            self.state.harnesses.add(self.harness)
         self.state.load_files()
         self.poller.find_sources()
         self.settle()

@@ -132,7 +132,9 @@ USUAL = {
 METHODS = [
     "gate",
     "answering",
-    "replied",
+    "spent",
+    "flying",
+    "models",
     "left",
     "report",
     "archived",

@@ -21,11 +21,18 @@ def own(gauge, provider):
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
+def routes():
+    """More routes for the module's running stack."""
+    return {}
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory, routes):
     with mock.patch.dict(os.environ, isolated_environment(tmp_path_factory.mktemp("stack")), clear=True):
         home = Home.from_environment()
         home.create()
         stack = Stack(Gauge(home), StandIn())
+        stack.harness = stack.new_harness(routes=routes)
         try:
             stack.start()
         except BaseException:
@@ -48,6 +55,7 @@ def stack(shared, monkeypatch):
     for stand_in in (shared.provider, shared.other):
         stand_in.pages, stand_in.read_delay, stand_in.step_cost = {}, 0, Decimal(0)
         stand_in.outage, stand_in.usage, stand_in.balance = None, dict(USAGE), Decimal("42.50")
+        stand_in.prices = {}
         stand_in.requests.clear()
         stand_in.side_requests.clear()
     shared.replies.clear()

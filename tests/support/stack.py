@@ -41,14 +41,14 @@ class Stack:
         self._harnesses = []
         self.harness = self.new_harness()
 
-    def new_harness(self, *rows, program=None):
+    def new_harness(self, *rows, program=None, routes=None):
         route = {
             "apiKeyEnv": "GLM_API_KEY",
             "api": "anthropic-messages",
             "baseURL": f"{self.other.origin}/anthropic",
             "models": [{"id": "glm-5"}],
         }
-        rows = [{"id": "llm-pi-ai", "config": {"providers": {"glm": route}}}, *rows]
+        rows = [{"id": "llm-pi-ai", "config": {"providers": {"glm": route} | (routes or {})}}, *rows]
         harness = Harness(self.gauge.home.harness, self.provider.origin, rows, program)
         harness.environment["GLM_API_KEY"] = PLAN_KEY
         self._harnesses.append(harness)

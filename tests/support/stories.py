@@ -15,6 +15,22 @@ STUBBORN = [Call()] * 4
 PASSED = "The earlier stop for money is over"
 
 
+# What DeepSeek charges for its flash model outside peak hours, and a call that costs ¥0.10 at that.
+LIST_PRICES = {"cache_read_input_tokens": Decimal("0.02"), "input_tokens": Decimal(1), "output_tokens": Decimal(4)}
+DIME = {"input_tokens": 4000, "cache_read_input_tokens": 0, "output_tokens": 24_000}
+
+
+def charge(stack, usage=DIME, times=1):
+    """Have the stand-in bill every call by its tokens, at `times` the listed prices."""
+    stack.gauge.home.prices.write_text("[deepseek.peak]\nfactor = 1\n")
+    stack.provider.usage = usage
+    stack.provider.prices = {name: price * Decimal(times) for name, price in LIST_PRICES.items()}
+
+
+def billed(stack):
+    return sum(request.cost for request in (*stack.provider.requests, *stack.provider.side_requests))
+
+
 def subagent(name):
     return Call("subagent", {"description": name, "prompt": f"Do: {name}"})
 

@@ -5,6 +5,7 @@ import json
 import queue
 import socket
 import threading
+import uuid
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -49,9 +50,10 @@ class ScriptedHarness(Wire):
     """For tests of the faces and of scale. `providers` maps each route to the stand-in that answers its reads."""
 
     def __init__(self, home, providers, *, resumable=True):
-        super().__init__(home, role="harness", profile="web", pid=1, boot="scripted", plugin="bundle")
+        self.boot = uuid.uuid4().hex
+        super().__init__(home, role="harness", profile="web", pid=1, boot=self.boot, plugin="bundle")
         self.socket.settimeout(None)
-        self.providers, self.wakes, self._orders = providers, [], Counter()
+        self.providers, self.wakes, self.moves, self._orders = providers, [], [], Counter()
         self._answers, self._ids = queue.SimpleQueue(), itertools.count(1)
         threading.Thread(target=self._serve, daemon=True).start()
         routes = [{"name": name, "origin": origin, "account": name} for name, (origin, _) in providers.items()]
@@ -67,8 +69,8 @@ class ScriptedHarness(Wire):
     def report(self, session, route="deepseek-official", **fields):
         """By default, that the session is in a turn."""
         self._orders[session] += 1
-        place = {"profile": "web", "pid": 1, "boot": "scripted", "route": route}
-        usual = {"session": session, "at": datetime.now(UTC), "place": place, "opening": f"{id(self)} {session}"}
+        place = {"profile": "web", "pid": 1, "boot": self.boot, "route": route}
+        usual = {"session": session, "at": datetime.now(UTC), "place": place, "opening": f"{self.boot} {session}"}
         usual |= {"order": self._orders[session], "turn": 1, "in_turn": True, "busy": True}
         self.tell("report", **(usual | fields))
 
@@ -79,9 +81,10 @@ class ScriptedHarness(Wire):
         usual = {"session": session, "root": session, "route": route, "turn": 1, "step": next(self._ids)}
         return self.ask("gate", **(usual | {name: value for name, value in fields.items() if value is not None}))
 
-    def reply(self, session="s", route="deepseek-official", model="deepseek-flash", **fields):
-        where = {"session": session, "root": session, "route": route}
-        self.ask("replied", where=where, model=model, **fields)
+    def reply(self, session="s", route="deepseek-official", model="deepseek-flash", title="", usage=None, wait=True):
+        place = {"profile": "web", "boot": self.boot, "route": route, "model": model, "title": title}
+        spent = {"order": next(self._ids), "at": datetime.now(UTC), "place": place, "session": session, "root": session}
+        (self.ask if wait else self.tell)("spent", **spent, usage=usage or {"output": 5})
 
     def finish(self, session="s", route="deepseek-official", **fields):
         self.report(session, route, ending={"kind": "completed", "replied": True}, in_turn=False, busy=False, **fields)
@@ -100,6 +103,9 @@ class ScriptedHarness(Wire):
             page = self.providers[params["route"]][1].get(params["path"], None)
             body = page.body if isinstance(page.body, str) else json.dumps(page.body)
             return {"account": params["route"], "status": page.status, "body": body}
+        if method == "move":
+            self.moves.append(params)
+            return {"tokens": 0}
         if method == "tail":
             return {"access": "open"}
         self.wakes.append(params["task"]["session"])

@@ -11,6 +11,7 @@ from dsh_gauge.core.base.text import one_line
 from dsh_gauge.core.failures.failure import Failure
 from dsh_gauge.core.protocol.client import call
 from dsh_gauge.core.settings.file import load_settings
+from dsh_gauge.core.views.limits import caps_lines
 from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import Status
 
@@ -35,7 +36,8 @@ def _print_status(status: Status, as_json: bool) -> None:
         return
     phrases = Phrases(words(), now())
     parts = [phrases.headline(status).text if status.running else phrases.words("cli.stored"), *status.problems]
-    parts += ["\n".join(map(phrases.card, status.accounts)), phrases.task_list(status)]
+    parts += ["\n".join(map(phrases.card, status.accounts)), "\n".join(caps_lines(status.limits, phrases.words))]
+    parts += [phrases.task_list(status), phrases.running_list(status)]
     if status.running:
         parts.append(phrases.connection(status))
     click.echo("\n\n".join(filter(None, parts)))

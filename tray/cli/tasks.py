@@ -9,7 +9,7 @@ from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.protocol.client import Client, call, connect
 from dsh_gauge.core.views.status import Status, TaskStatus
 
-from .root import home, root, say, words
+from .root import LIVE_READ_SECONDS, home, root, say, words
 
 TIMED_OUT = 124
 ASK_EVERY_SECONDS = 0.5
@@ -19,9 +19,12 @@ CHECK_SECONDS = 5
 @root.command(help="resume")
 @click.argument("session", required=False)
 @click.option("--all", "held_too", is_flag=True, help="resume_all")
-def resume(session: str | None, held_too: bool) -> None:
-    with connect(home()) as app:
-        sessions = set(app.call("resume", list[str], name=session, held_too=held_too))
+@click.option("--on", metavar="ROUTE/MODEL", help="resume_on")
+def resume(session: str | None, held_too: bool, on: str | None) -> None:
+    if on is not None and session is None:
+        raise click.UsageError(words()("cli.on_needs_session"), click.get_current_context())
+    with connect(home(), LIVE_READ_SECONDS) as app:
+        sessions = set(app.call("resume", list[str], name=session, held_too=held_too, on=on))
         deadline = time.monotonic() + CHECK_SECONDS
         # The balance is read first, and that decides whether a task can go.
         while any(task.wait == "checking" for task in _still_waiting(app, sessions)) and time.monotonic() < deadline:
@@ -31,7 +34,7 @@ def resume(session: str | None, held_too: bool) -> None:
         say("cli.resuming" if sessions else "cli.nothing_waits", count=len(sessions) - len(stuck))
     for why in dict.fromkeys(task.why for task in stuck):
         click.echo(words()("cli.but", why=why))
-    if session is None and any(task.wait == "top_up" for task in stuck):
+    if session is None and any(task.wait in ("top_up", "capped", "midnight", "off_peak") for task in stuck):
         say("cli.name_to_lift")
 
 

@@ -2,12 +2,14 @@
 
 from PySide6.QtWidgets import QWidget
 
+from dsh_gauge.core.views.limits import caps_lines
 from dsh_gauge.core.views.phrases import Headline
 from dsh_gauge.core.views.status import Status
 
 from ..system import launch
 from .account_card import AccountCard, top_up
 from .context import Context
+from .running_list import RunningList
 from .task_list import TaskList
 from .widgets import Card, Text, button, column, heading, row, scrolling
 
@@ -42,6 +44,8 @@ class Overview(QWidget):
         self._card_column = column(spacing=10)
         self._no_accounts = Card(Text(words("window.no_accounts"), "muted"))
         self._tasks = TaskList(context)
+        self._running = RunningList(context)
+        self._caps = Text(tone="muted")
         self._connection = Text(" ", "muted")
         parts = (
             self._banner,
@@ -51,10 +55,12 @@ class Overview(QWidget):
             self._imported,
             self._card_column,
             self._no_accounts,
+            self._caps,
             self._tasks,
+            self._running,
         )
         self.setLayout(column(scrolling(column(*parts, None, self._connection, spacing=14))))
-        for hidden in (self._fix, self._welcome, self._old, self._no_accounts, self._tasks):
+        for hidden in (self._fix, self._welcome, self._old, self._no_accounts, self._tasks, self._running):
             hidden.hide()
 
     def show_status(self, status: Status) -> None:
@@ -78,6 +84,8 @@ class Overview(QWidget):
         self._show_accounts(status)
         self._tasks.show_status(status)
         self._tasks.show()
+        self._running.show_status(status)
+        self._caps.say(" · ".join(caps_lines(status.limits, words)))
         self._connection.say(phrases.connection(status) if status.running else words("window.stopped_hint"))
 
     def _show_accounts(self, status: Status) -> None:

@@ -14,8 +14,9 @@ from dsh_gauge.core.base.files import stamp
 from dsh_gauge.core.base.money import CURRENCIES, SYMBOLS, Currency, linked
 from dsh_gauge.core.settings import ResumeSettings, Settings, values
 from dsh_gauge.core.settings.file import change_settings, load_settings, written_values
-from dsh_gauge.core.settings.schema import LEVELS, as_table, key_named, read_value
+from dsh_gauge.core.settings.schema import AMOUNTS, as_table, key_named, read_value
 from dsh_gauge.core.tasks.schedule import next_reset
+from dsh_gauge.core.views.account_phrases import AccountPhrases
 from dsh_gauge.core.views.explanation import explain_failure
 from dsh_gauge.core.views.status import Status
 
@@ -48,8 +49,14 @@ class SettingsPage(QWidget):
         self._routes = RoutesEditor(context)
         self._routes.edited.connect(self._on_edit)
         self._login, self._key_box = context.login_box(), KeyBox(context)
-        parts = [heading(words("settings.balance")), self._balance(), heading(words("settings.resume")), self._resume()]
-        parts += [
+        self._uncounted, self._lines_in_force = Text(tone="low"), Text(tone="low")
+        parts = [
+            heading(words("settings.limits")),
+            self._limits(),
+            heading(words("settings.balance")),
+            self._balance(),
+            heading(words("settings.resume")),
+            self._resume(),
             heading(words("settings.key")),
             Card(self._key_box),
             heading(words("settings.general")),
@@ -75,8 +82,14 @@ class SettingsPage(QWidget):
         self._show_advanced(False)
         self._load()
 
-    def show_status(self, _status: Status) -> None:
+    def show_status(self, status: Status) -> None:
         """Follow edits made elsewhere, unless that would throw away what was typed here."""
+        routes = ", ".join(status.limits.uncounted)
+        self._uncounted.say(self._words("limits.uncounted", routes=routes) if routes else "")
+        raised = ((account.name, AccountPhrases(self._words, account).raised_lines()) for account in status.accounts)
+        self._lines_in_force.say(
+            "\n".join(self._words("common.labelled", label=name, text=text) for name, text in raised if text)
+        )
         self._login.setChecked(login_entry(self._context.home).exists())
         if stamp(self._context.home.config) != self._stamp and not self._changes():
             self._load()
@@ -124,20 +137,34 @@ class SettingsPage(QWidget):
                 form.addRow(content)
         return Card(form)
 
-    def _balance(self) -> Card:
-        levels = []
-        for level in LEVELS:
-            grid, label = QGridLayout(), self._words(f"settings.{level}")
-            for index, code in enumerate(CURRENCIES):
-                field = fields.line(90)
-                grid.addWidget(Text(f"{'   ' if index else ''}{SYMBOLS[code]}", "muted", wrap=False), 0, 2 * index)
-                grid.addWidget(self._add(f"balance.{level}.{code}", field, f"{label} {code}"), 0, 2 * index + 1)
-                field.edited.connect(partial(self._convert, level, code))
-            grid.setColumnStretch(2 * len(CURRENCIES), 1)
-            errors = [self.fields[f"balance.{level}.{code}"].error for code in CURRENCIES]
-            levels.append((label, column(grid, *errors, spacing=3)))
+    def _amounts(self, key: str) -> tuple[str, QLayout]:
+        """One field for each currency."""
+        grid, label = QGridLayout(), self._label(key)
+        for index, code in enumerate(CURRENCIES):
+            field = fields.line(90)
+            grid.addWidget(Text(f"{'   ' if index else ''}{SYMBOLS[code]}", "muted", wrap=False), 0, 2 * index)
+            grid.addWidget(self._add(f"{key}.{code}", field, f"{label} {code}"), 0, 2 * index + 1)
+            field.edited.connect(partial(self._convert, key, code))
+        grid.setColumnStretch(2 * len(CURRENCIES), 1)
+        errors = [self.fields[f"{key}.{code}"].error for code in CURRENCIES]
+        return label, column(grid, self._hint(f"{key.rpartition('.')[2]}_help"), *errors, spacing=3)
+
+    def _explained(self, name: str, labelled: tuple[str, QLayout]) -> tuple[str, QLayout]:
+        """A row of the form, with a line under it that says what the setting does."""
+        label, content = labelled
+        return label, column(content, self._hint(f"{name}_help"), spacing=3)
+
+    def _limits(self) -> Card:
         return self._form(
-            *levels,
+            *map(self._amounts, ("limits.task", "limits.day", "limits.alarm")),
+            self._switch("limits.off_peak_only"),
+            ("", column(self._uncounted)),
+        )
+
+    def _balance(self) -> Card:
+        return self._form(
+            *map(self._amounts, ("balance.low", "balance.critical")),
+            ("", column(self._lines_in_force)),
             self._input("balance.plan_low_percent", fields.line(70), self._hint("percent_left")),
             self._choice("balance.snapshots", "every-step", "on-change", "off"),
             self._switch("balance.link_currencies"),
@@ -147,9 +174,10 @@ class SettingsPage(QWidget):
     def _resume(self) -> Card:
         return self._form(
             self._switch("resume.enabled"),
-            self._input("resume.reset_hours", fields.line(220), self._next_reset, None),
+            self._explained("reset_hours", self._input("resume.reset_hours", fields.line(220), self._next_reset, None)),
+            self._explained("fallback", self._input("resume.fallback", fields.line())),
             self._choice("resume.interrupted", "ask", "auto"),
-            self._choice("resume.scripts", "brief", "wait", "fail"),
+            self._explained("scripts", self._choice("resume.scripts", "brief", "wait", "fail")),
         )
 
     def _general(self) -> Card:
@@ -203,12 +231,12 @@ class SettingsPage(QWidget):
         self._outcome.say(self._words("settings.unsaved") if self._changes() else "", "muted")
         self._preview()
 
-    def _convert(self, level: str, source: Currency, typed: str) -> None:
+    def _convert(self, key: str, source: Currency, typed: str) -> None:
         if self.fields["balance.link_currencies"].get():
             with suppress(GaugeError):  # Half a number; Save says what is wrong with a whole one.
                 for code, amount in linked(values.amount(typed, source), source).items():
                     if code != source:
-                        self.fields[f"balance.{level}.{code}"].set(amount)
+                        self.fields[f"{key}.{code}"].set(amount)
 
     def _read(self, key: str) -> object | None:
         """A field's value, or None with the reason beside it."""
@@ -246,8 +274,8 @@ class SettingsPage(QWidget):
         changes = self._changes() | {key: field.get() for key, field in self.fields.items() if key == self._mend}
         if self._mend.startswith("routes."):
             changes.setdefault(self._mend, self._routes.values().get(self._mend))
-        for level in LEVELS:  # All three as shown, so that none is converted again behind the form.
-            keys = [f"balance.{level}.{code}" for code in CURRENCIES]
+        for amount in AMOUNTS:  # All three as shown, so that none is converted again behind the form.
+            keys = [f"{amount}.{code}" for code in CURRENCIES]
             if changes.keys() & keys:
                 changes |= {key: self.fields[key].get() for key in keys}
         try:

@@ -1,0 +1,104 @@
+"""Moving a task to another route, and bringing its session back."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from ..base.errors import GaugeError
+from ..base.text import one_line
+from ..protocol.messages import Moved, MoveRequest
+from ..protocol.peer import Gone
+from ..tasks import lifecycle
+from ..tasks.decisions import Move
+from ..tasks.facts import Call, Choice
+from ..tasks.fallback import most_tokens
+from ..tasks.standing import after_move
+from ..tasks.task import Task, Wait
+from .state import State
+from .worlds import Ruling, Worlds
+
+TIMEOUT_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class Mover:
+    def __init__(
+        self, state: State, worlds: Worlds, clock: Callable[[], datetime], changed: Callable[[], None]
+    ) -> None:
+        self._state, self._worlds, self._clock, self._changed = state, worlds, clock, changed
+        self._under_way: dict[str, asyncio.Task[None]] = {}
+
+    def start(self, rulings: list[Ruling]) -> None:
+        for task, wait, _, decision in rulings:
+            if isinstance(decision, Move) and task.session not in self._under_way:
+                self._under_way[task.session] = asyncio.create_task(self._fall_back(task, wait, decision.to))
+
+    async def move(self, task: Task, wait: Wait, to: Choice) -> None:
+        """Raises `GaugeError` if the task stays where it is."""
+        state = self._state
+        harness = state.harnesses.serving(task.place)
+        if harness is None:
+            raise GaugeError("move_closed")
+        window = harness.window_of(to)
+        is_root = wait.route == task.place.route
+        request = MoveRequest(task.session, wait.route, is_root, to, most_tokens(window))
+        try:
+            moved = await harness.peer.request("move", request, Moved, TIMEOUT_SECONDS)
+        except Gone as error:
+            raise GaugeError("move_refused", to=to.name, cause=one_line(str(error), 160)) from None
+        if moved.tokens > request.most_tokens:
+            raise GaugeError("move_too_long", to=to.name, tokens=moved.tokens, window=window)
+        now, detour = self._clock(), state.standings.of(task.session).detour
+        if is_root and moved.previous:
+            own = moved.previous
+            state.standings.change(task.session, lambda standing: after_move(standing, own, wait))
+        if not is_root:
+            state.tasks.change(task.session, lambda task: lifecycle.without_wait(task, wait.route), now)
+        # A route that the task has been on before in this detour is no news.
+        if not (detour and to.route in detour.left):
+            state.tasks.announce(task, "moved", to.name, now)
+        self._changed()
+
+    def way_back(self, call: Call, task: Task, now: datetime) -> Choice | None:
+        """The session's own model, if this call begins a turn and that model can pay again."""
+        if (
+            call.is_subagent
+            or call.purpose
+            or call.again
+            or call.failure
+            or call.step != 1
+            or call.memo.turn == call.turn
+        ):
+            return None
+        detour = self._state.standings.of(call.root).detour
+        if detour is None or task.waits or (call.route, call.model) == (detour.home.route, detour.home.model):
+            return None
+        if not self._worlds.can_move(task, detour.home, now):
+            return None
+        # If the route fails again, that is still the wait that the session left there.
+        left = detour.left.get(detour.home.route)
+        self._state.tasks.change(call.root, lambda task: replace(task, recent_wait=left, replies_since_wait=0), now)
+        return detour.home
+
+    def take_reply(self, session: str, route: str, model: str) -> None:
+        """The detour is over once the session's own model has answered."""
+        state = self._state
+        detour, task = state.standings.of(session).detour, state.tasks.by_session.get(session)
+        if detour and (route, model) == (detour.home.route, detour.home.model):
+            state.standings.change(session, lambda standing: replace(standing, detour=None))
+            if task:
+                state.tasks.announce(task, "moved_back", detour.home.name, self._clock())
+
+    async def _fall_back(self, task: Task, wait: Wait, to: Choice) -> None:
+        try:
+            await self.move(task, wait, to)
+        except GaugeError as error:
+            log.info("%s stays where it is: %s", task.session, self._state.words.error(error))
+            self._worlds.note_refused_move(task.session, to, self._clock())
+        finally:
+            del self._under_way[task.session]
+            self._changed()

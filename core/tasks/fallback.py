@@ -1,0 +1,37 @@
+"""Going on with another route: when a task moves by itself, and which routes it can move to."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from .blockers import Balance, Outage, Quota
+from .decisions import Until
+from .due import due
+from .task import Task, Wait
+from .world import World
+
+LONG_OUTAGE = timedelta(minutes=2)
+# A conversation needs room to grow, or its first step on the new route already overflows.
+LEAST_ROOM = 8192
+
+
+def moves_at(task: Task, wait: Wait) -> datetime | None:
+    """From when the wait is a reason to move. Throttling and our own stops are none."""
+    if wait.blocker == Balance("subagents") and task.in_turn and wait.route == task.place.route:
+        return None  # The root session is writing its handoff, and the task moves once that is done.
+    if isinstance(wait.blocker, Outage):
+        return wait.since + LONG_OUTAGE
+    return wait.stopped_at if isinstance(wait.blocker, Balance | Quota) else None
+
+
+def most_tokens(window: int) -> int:
+    """The longest conversation that can go on in a context window."""
+    return window - max(LEAST_ROOM, window // 10)
+
+
+def can_pay(world: World, waits: Iterable[Wait]) -> bool:
+    """`waits` are the stops that are known on the route's account. A route of which nothing is known may be tried."""
+    payer = world.payer
+    if payer.level == "critical" or payer.is_used_up or world.shortfall or world.peak_ends_at:
+        return False
+    awaited = (due(wait, world) for wait in waits if isinstance(wait.blocker, Balance | Quota | Outage))
+    return all(isinstance(one, Until) and one.at <= world.now for one in awaited)
