@@ -58,8 +58,7 @@ class Account:
         record, before, meter = self.record, self.record.reading, self.meter
         corrections, has_moved = [], False
         if isinstance(reading, Funds):
-            meter.currency = reading.currency
-            corrections = meter.take_reading(reading.worth, now)
+            corrections = meter.take_reading(reading, now)
             has_moved = isinstance(before, Funds) and reading.worth != before.worth
         if has_moved:
             record.moved_at = now

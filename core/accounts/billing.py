@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ..base.money import ZERO, Currency
+from ..base.money import CENT, ZERO, Currency
 from .price_fit import MAX_FACTOR, Fall, Fit, Spending, fit_price
 
 ONE = Decimal(1)
@@ -59,6 +59,8 @@ class BillingRecord(Struct):
     worth: Decimal | None = None
     since: float = 0
     read_at: float = 0
+    # What the last reading may have been rounded to.
+    rounding: Decimal = CENT
     moves: list[Move] = []
     # The real price as a factor on the table's, and the factor that stood when the oldest move was forgotten.
     factor: Decimal = ONE
@@ -132,9 +134,10 @@ class Billing:
             self._mark_unsaved(0)
             self._add_up(0)
 
-    def take_reading(self, worth: Decimal, now: float, *, resting: bool) -> list[Correction]:
+    def take_reading(self, worth: Decimal, rounding: Decimal, now: float, *, resting: bool) -> list[Correction]:
         """`resting` means that no session is running. Returns what a newly learned price changes."""
         record, before = self.record, self.record.factor
+        record.rounding = rounding
         has_moved = record.worth is not None and worth != record.worth
         if record.worth is not None and has_moved:
             self._take_move(record.worth - worth, now)
@@ -143,7 +146,7 @@ class Billing:
         record.read_at = now
         if now - record.since > LONGEST_LAG:
             record.idle_falls = []
-            if (self._spent_by(now - LONGEST_LAG) - self._spent_by(record.since)) * before >= SMALL_FALL:
+            if (self._spent_by(now - LONGEST_LAG) - self._spent_by(record.since)) * before >= self._small_fall:
                 record.is_frozen, record.blind_at = True, now
 
         # A fit takes a millisecond or two, so during work it waits until there is a tenth more to go by.
@@ -170,6 +173,10 @@ class Billing:
             self._mark_unsaved(0)
             self._add_up(0)
 
+    @property
+    def _small_fall(self) -> Decimal:
+        return max(SMALL_FALL, 3 * self.record.rounding)
+
     def _spent_by(self, at: float) -> Decimal:
         return self._totals[bisect_right(self._times, at)]
 
@@ -184,7 +191,7 @@ class Billing:
         self._fall_since_fit += max(ZERO, fall)
         if fall > 0 and move.clean and not self._most_ours(move):
             record.idle_falls = [*record.idle_falls[-1:], now]
-        if last and last.clean == move.clean and 0 < last.fall < SMALL_FALL and 0 < fall < SMALL_FALL:
+        if last and last.clean == move.clean and 0 < last.fall < self._small_fall and 0 < fall < self._small_fall:
             last.end, last.fall = now, last.fall + fall
         else:
             record.moves.append(move)
@@ -193,13 +200,13 @@ class Billing:
         record = self.record
         self._fall_since_fit, self._has_late_calls = ZERO, False
         falls = [
-            Fall(move.start, move.end, float(move.fall))
+            Fall(move.start, move.end, float(move.fall), float(record.rounding))
             for move in record.moves
             if move.clean and 0 < move.fall <= self._most_ours(move)
         ]
         # A reading that stands still after the work has ended says that nothing more is coming.
         if falls and resting and self._times[-1] <= record.since < record.read_at:
-            falls.append(Fall(record.since, record.read_at, 0))
+            falls.append(Fall(record.since, record.read_at, 0, float(record.rounding)))
         is_shared = len(record.idle_falls) > 1 and record.read_at - record.idle_falls[0] < SHARED_FOR
         known = Fit(float(record.earlier_factor), record.lag or 0, is_shared)
         if fit := fit_price(Spending(self._times, [float(total) for total in self._totals]), falls, known):

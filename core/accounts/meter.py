@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ..base.money import ZERO, Currency, convert
+from ..base.money import CENT, ZERO, Currency, convert
+from ..providers.readings import Funds
 from .billing import Billing, Correction, PricedCall
 from .prices import Price, Usage
 
@@ -125,11 +126,12 @@ class Meter:
             self._take_step(call, listed)
         return listed.of(call.usage) * self.factor
 
-    def take_reading(self, worth: Decimal, now: datetime) -> list[Correction]:
-        """`worth` is in CNY. Returns what a newly learned price changes in the costs that were booked."""
-        billing = self.billing
+    def take_reading(self, funds: Funds, now: datetime) -> list[Correction]:
+        """Returns what a newly learned price changes in the costs that were booked."""
+        self.currency, billing, worth = funds.currency, self.billing, funds.worth
         before, unseen = billing.record.worth, billing.unseen
-        corrections = billing.take_reading(worth, now.timestamp(), resting=not self._running)
+        rounding = CENT if funds.total % CENT else convert(CENT, funds.currency, "CNY")
+        corrections = billing.take_reading(worth, rounding, now.timestamp(), resting=not self._running)
         # For a model with no price, the falls that no priced call explains are the only sign of the pace.
         is_unpriced = self._unpriced_at and now - self._unpriced_at < PACE_WINDOW
         if is_unpriced and before is not None and before - worth > unseen:

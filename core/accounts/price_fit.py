@@ -12,8 +12,6 @@ from statistics import median, median_low
 from typing import NamedTuple
 
 LAGS = (0, 1, 2, 5, *range(10, 620, 10), *range(660, 1801, 60))
-# Readings are rounded to about this much.
-ROUNDING = 0.01
 # A factor this close to a known one is taken to be the known one.
 TOLERANCE = 0.04
 # Below the first score, calls do not all take equally long to show. Above the second, the calls explain every fall.
@@ -21,17 +19,18 @@ CLOSE_MATCH, EXACT_MATCH = 0.97, 0.995
 FALLS_FOR_A_PATTERN = 6
 # Falls that are this many times larger or smaller than our calls have some other cause than a price.
 MAX_FACTOR = 20
-# How much must have been billed before a price is believed. A reading that is merely late looks like a lower
-# price, and a price that is too low loses the handoff, so lowering takes more.
-BILLED_TO_RAISE, BILLED_TO_LOWER = 0.1, 1.5
+# A higher price is believed once the falls are well above their rounding. A reading that is merely late looks like
+# a lower price, and a price that is too low loses the handoff, so that takes a real amount.
+ROUNDINGS_TO_RAISE, BILLED_TO_LOWER = 10, 1.5
 
 
 class Fall(NamedTuple):
-    """The reading fell by `amount` between two moments."""
+    """The reading fell by `amount`, give or take `rounding`, between two moments."""
 
     start: float
     end: float
     amount: float
+    rounding: float
 
     @property
     def seconds(self) -> float:
@@ -47,7 +46,9 @@ class Spending(NamedTuple):
     def behind(self, falls: Iterable[Fall], lag: float) -> list[float]:
         """The cost of the calls that each fall would show at this lag."""
         times, totals = self
-        return [totals[bisect_right(times, end - lag)] - totals[bisect_right(times, at - lag)] for at, end, _ in falls]
+        return [
+            totals[bisect_right(times, end - lag)] - totals[bisect_right(times, at - lag)] for at, end, _, _ in falls
+        ]
 
 
 class Fit(NamedTuple):
@@ -79,7 +80,7 @@ def fit_price(spending: Spending, falls: Sequence[Fall], known: Fit) -> Fit | No
     if best.score < CLOSE_MATCH:
         likely += [match for match in matches if best.lag * 0.6 <= match.lag <= best.lag * 1.5]
     billed = sum(fall.amount for fall in falls)
-    slack = 1 + TOLERANCE + ROUNDING / billed
+    slack = 1 + TOLERANCE + falls[-1].rounding / billed
     least, most = min(match.factor for match in likely) / slack, max(match.factor for match in likely) * slack
     for factor in (1.0, known.factor):
         if least <= factor <= most:
@@ -88,7 +89,8 @@ def fit_price(spending: Spending, falls: Sequence[Fall], known: Fit) -> Fit | No
     found = _nearest([match for match in matches if match.score >= best.score - 1e-6], known.factor)
     fit = _fit_beside_others(spending, falls, found, known) or Fit(found.factor, found.lag)
     is_rise = fit.factor > known.factor
-    is_enough = billed >= (BILLED_TO_RAISE if is_rise else BILLED_TO_LOWER) or fit.factor == 1
+    needed = ROUNDINGS_TO_RAISE * falls[-1].rounding if is_rise else BILLED_TO_LOWER
+    is_enough = billed >= needed or fit.factor == 1
     is_believed = is_enough and 1 / MAX_FACTOR <= fit.factor <= MAX_FACTOR and not (is_rise and known.is_shared)
     return fit if is_believed else fit._replace(factor=known.factor)
 
@@ -140,7 +142,7 @@ def _fit_beside_others(spending: Spending, falls: Sequence[Fall], alone: _Match,
     """
     overlay = _Overlay(spending.behind(falls, alone.lag), falls)
     to_beat = overlay.misfit(alone.factor)
-    if len(falls) < 2 or to_beat <= ROUNDING:
+    if len(falls) < 2 or to_beat <= falls[-1].rounding:
         return None
     for factor in (1.0, known.factor, overlay.usual_factor()):
         if 0 < factor < alone.factor:
@@ -179,7 +181,8 @@ class _Overlay(NamedTuple):
 
     def unbilled(self, factor: float) -> float:
         """The share of our spend that the falls are too small for. Another spender cannot explain that."""
-        return sum(max(0, -surplus - ROUNDING) for surplus in self.surpluses(factor)) / (factor * sum(self.costs))
+        missing = sum(max(0, -surplus - self.falls[-1].rounding) for surplus in self.surpluses(factor))
+        return missing / (factor * sum(self.costs))
 
     def has_floor(self, factor: float, below: float) -> bool:
         """Whether every fall covers our calls at this price, but not at one that is a little higher."""

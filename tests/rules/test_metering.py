@@ -6,8 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dsh_gauge.core.accounts.account import Account, AccountRecord
 from dsh_gauge.core.accounts.billing import MAX_CALLS, MAX_MOVES
 from dsh_gauge.core.accounts.prices import Usage
+from dsh_gauge.core.base.money import CENT, ZERO
+from dsh_gauge.core.providers.readings import funds
 from tests.bench import simulation
 from tests.bench.simulation import World
 from tests.rules.wallets import A_FEN_A_TOKEN, account, call
@@ -69,6 +72,19 @@ def test_a_burst_that_one_reading_shows_is_corrected_once_the_reading_rests(fact
     wallet.read(3, 4 * Decimal(factor))
     wallet.read(6)
     assert wallet.booked == 4 * Decimal(factor)
+
+
+@pytest.mark.parametrize("factor", [1, 3])
+def test_the_rounding_of_a_dollar_wallet_is_not_taken_for_a_price(factor):
+    wallet, total, factors = Account(AccountRecord("a", "deepseek", "")), Decimal("9.996"), []
+    for number in range(200):
+        shown = total.quantize(CENT)
+        wallet.take(funds([("USD", shown, ZERO, shown)]), at(10 * number))
+        factors.append(wallet.meter.factor)
+        usage = Usage(output=UNEVEN_FEN[number % 12])
+        wallet.take_call(call(usage, 10 * number + 5), A_FEN_A_TOKEN.times(CENT))
+        total -= A_FEN_A_TOKEN.of(usage) / 100 * factor
+    assert set(factors) == {1} if factor == 1 else abs(factors[-1] / factor - 1) < Decimal("0.05")
 
 
 def test_the_rest_of_a_bill_that_comes_late_brings_the_tables_price_back():
