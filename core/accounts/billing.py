@@ -237,7 +237,9 @@ class Billing:
         kept = [move for move in record.moves[-MAX_MOVES:] if record.read_at - move.end <= MAX_MOVE_AGE]
         if len(kept) < len(record.moves):
             record.moves, record.earlier_factor = kept, record.factor
-            record.final_before = max(record.final_before, kept[0].start - (record.lag or 0))
+            # From here on the lag says which calls the forgotten moves had shown.
+            record.lag = record.lag or 0
+            record.final_before = max(record.final_before, kept[0].start - record.lag)
             old = bisect_left(self._times, kept[0].start - LONGEST_LAG)
             del self.calls[:old], self._times[:old], self._totals[:old]
 

@@ -140,6 +140,14 @@ def test_a_model_with_no_price_teaches_none_and_takes_its_pace_from_the_readings
     assert (wallet.meter.factor, wallet.meter.per_step, wallet.meter.per_hour(at(11))) == (1, Decimal("0.5"), 180)
 
 
+def test_billed_calls_stay_billed_in_long_work_beside_a_model_with_no_price():
+    wallet = Wallet("50")
+    wallet.account.take_call(call(Usage(miss=300), 1), None)
+    for start in range(0, 720, 120):
+        wallet.work(1, start)
+    assert wallet.meter.unseen == 0
+
+
 def test_unbilled_spend_survives_a_clock_that_is_set_back():
     wallet = Wallet("50")
     wallet.work(1)
