@@ -6,8 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dsh_gauge.core.accounts.account import Account, AccountRecord
 from dsh_gauge.core.accounts.billing import MAX_CALLS, MAX_MOVES
 from dsh_gauge.core.accounts.prices import Usage
+from dsh_gauge.core.base.money import CENT, ZERO
+from dsh_gauge.core.providers.readings import funds
 from tests.bench import simulation
 from tests.bench.simulation import World
 from tests.rules.wallets import A_FEN_A_TOKEN, account, call
@@ -71,6 +74,19 @@ def test_a_burst_that_one_reading_shows_is_corrected_once_the_reading_rests(fact
     assert wallet.booked == 4 * Decimal(factor)
 
 
+@pytest.mark.parametrize("factor", [1, 3])
+def test_the_rounding_of_a_dollar_wallet_is_not_taken_for_a_price(factor):
+    wallet, total, factors = Account(AccountRecord("a", "deepseek", "")), Decimal("9.996"), []
+    for number in range(200):
+        shown = total.quantize(CENT)
+        wallet.take(funds([("USD", shown, ZERO, shown)]), at(10 * number))
+        factors.append(wallet.meter.factor)
+        usage = Usage(output=UNEVEN_FEN[number % 12])
+        wallet.take_call(call(usage, 10 * number + 5), A_FEN_A_TOKEN.times(CENT))
+        total -= A_FEN_A_TOKEN.of(usage) / 100 * factor
+    assert set(factors) == {1} if factor == 1 else abs(factors[-1] / factor - 1) < Decimal("0.05")
+
+
 def test_the_rest_of_a_bill_that_comes_late_brings_the_tables_price_back():
     wallet = Wallet("50")
     wallet.work("0.7")
@@ -122,6 +138,14 @@ def test_a_model_with_no_price_teaches_none_and_takes_its_pace_from_the_readings
     assert wallet.account.take_call(call(Usage(miss=300), 11), None) is None
     wallet.read(11, "1")
     assert (wallet.meter.factor, wallet.meter.per_step, wallet.meter.per_hour(at(11))) == (1, Decimal("0.5"), 180)
+
+
+def test_billed_calls_stay_billed_in_long_work_beside_a_model_with_no_price():
+    wallet = Wallet("50")
+    wallet.account.take_call(call(Usage(miss=300), 1), None)
+    for start in range(0, 720, 120):
+        wallet.work(1, start)
+    assert wallet.meter.unseen == 0
 
 
 def test_unbilled_spend_survives_a_clock_that_is_set_back():
