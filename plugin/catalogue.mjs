@@ -1,6 +1,8 @@
-/** Telling the app which models this Harness can call, and how long a conversation each can hold. */
+/** Telling the app what this Harness has: its models with their windows, and any service that it lacks. */
 
 /** @import { Link } from "./link.mjs" */
+/** @import { Routes } from "./routes.mjs" */
+/** @import { Surface } from "./surface.mjs" */
 /** @import { Sessions } from "./sessions.mjs" */
 /** @import { Context } from "./types.mjs" */
 
@@ -8,8 +10,8 @@ const MAX_MODELS = 500;
 const CHANGES = ["llm/adapters-updated", "settings/document-updated", "credentials/record-updated"];
 const SETTLE_MS = 200;
 
-/** @param {Context} ctx @param {Link} link @param {Sessions} sessions */
-export function reportModels(ctx, link, sessions) {
+/** @param {Context} ctx @param {Link} link @param {Sessions} sessions @param {Routes} routes @param {Surface} surface */
+export function reportCatalogue(ctx, link, sessions, routes, surface) {
   /** @type {NodeJS.Timeout | undefined} */
   let settling;
   const changed = () => {
@@ -18,14 +20,28 @@ export function reportModels(ctx, link, sessions) {
   };
   for (const event of CHANGES) ctx.on(event, changed);
   link.onReady(changed);
+  // Services appear one by one at the start.
+  let isStarted = !ctx.get("appReady")?.onReady;
+  ctx.get("appReady")?.onReady?.(() => {
+    isStarted = true;
+    changed();
+  });
 
   async function report() {
     const llm = ctx.get("llm");
-    if (!link.ready || !llm?.listProviders || !llm.listModels || !llm.resolveModelInfo) return;
-    /** @type {string[]} */
-    const routes = llm.listProviders().map((/** @type {{id: string}} */ { id }) => id);
-    const windows = await Promise.all(routes.map(async (route) => [route, await windowsOf(llm, route)]));
-    link.notify("models", { windows: Object.fromEntries(windows) });
+    if (!link.ready) return;
+    /** @type {{id: string}[]} */
+    const providers = llm?.listModels && llm.resolveModelInfo ? (llm.listProviders?.() ?? []) : [];
+    const windows = await Promise.all(providers.map(async ({ id }) => [id, await windowsOf(llm, id)]));
+    const missing = isStarted ? [...(surface.contract?.needs ?? []).flatMap(missingPart), ...routes.missing] : [];
+    link.notify("catalogue", { windows: Object.fromEntries(windows), missing: [...new Set(missing)] });
+  }
+
+  /** @param {string} need A service and one of its members. */
+  function missingPart(need) {
+    const [service, member] = need.split(".");
+    if (!ctx.get(service)) return [service];
+    return ctx.get(service)[member] === undefined ? [need] : [];
   }
 }
 

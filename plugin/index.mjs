@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { reportModels } from "./catalogue.mjs";
+import { reportCatalogue } from "./catalogue.mjs";
 import { guardCalls } from "./gate.mjs";
 import { Link } from "./link.mjs";
 import { Models } from "./models.mjs";
@@ -91,7 +91,7 @@ function serve(ctx, link, folder) {
   const stops = new Stops(ctx, link, sessions, reports);
   const models = new Models(ctx, link, sessions, reports);
   const spending = new Spending(link, sessions, reports, outbox);
-  reportModels(ctx, link, sessions);
+  reportCatalogue(ctx, link, sessions, routes, surface);
   guardCalls(ctx, { link, sessions, routes, reports, queue, models, spending });
   pauseCalls(ctx, link, sessions, reports, stops, surface);
   watchTurns(ctx, link, sessions, reports, stops);

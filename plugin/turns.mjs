@@ -129,7 +129,7 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
       ...described,
       kind: notes.isAbandoned && !isStopped ? "abandoned" : described.kind,
       // A call that never reached the gate was failed by another plugin.
-      foreign: notes.sent?.failure ? false : described.foreign || notes.expectsCall,
+      foreign: notes.sent?.failure ? false : described.foreign || (notes.expectsCall && agent !== undefined),
       billed: notes.sent?.billed,
       replied: notes.replied,
       compaction_error: reports.withoutKeys(notes.compactionError),

@@ -63,6 +63,7 @@
  * @property {Record<string, string[]>} rivals
  * @property {string | null} policy
  * @property {number} patience_ms How long a paused call waits for an app that has gone.
+ * @property {string[]} needs
  * @property {string} gone
  * @property {string} offline
  * @property {string} unsupported

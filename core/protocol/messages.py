@@ -52,10 +52,11 @@ class Whereabouts(Struct, frozen=True):
     route: Name
 
 
-class Models(Struct, frozen=True):
-    """The context window of each model, by route."""
+class Catalogue(Struct, frozen=True):
+    """The context window of each model, by route, and the services and methods that the Harness lacks."""
 
     windows: dict[Name, dict[Name, Count]]
+    missing: tuple[Name, ...] = ()
 
 
 class Archived(Struct, frozen=True):

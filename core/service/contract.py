@@ -10,6 +10,7 @@ from ..base.language import Words
 from ..install.rivals import SHARED_NAMES
 from ..providers.deepseek import ORIGIN
 from ..settings import Settings
+from .abilities import NEEDS
 
 # Where the routes go whose address the Harness does not report.
 DEFAULT_ORIGINS = {"deepseek-official": ORIGIN, "opencode-go": "https://opencode.ai"}
@@ -28,6 +29,7 @@ def contract(settings: Settings, words: Words, salt: str) -> bytes:
             "policy": None if settings.balance.snapshots == "off" else words("agent.policy"),
             "offline": words("agent.offline"),
             "patience_ms": PATIENCE_SECONDS * 1000,
+            "needs": [name for names in NEEDS.values() for name in names],
             "gone": words("agent.gone"),
             "unsupported": words("agent.unsupported"),
             "tools": [

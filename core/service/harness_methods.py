@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Mapping
 from typing import TYPE_CHECKING
 
-from ..protocol.messages import Archived, Command, Models, Nothing, ToolCall, Whereabouts
+from ..protocol.messages import Archived, Catalogue, Command, Nothing, ToolCall, Whereabouts
 from ..protocol.peer import Method, Peer
 from ..protocol.routes import Setup
 from ..tasks.facts import Call, Report, Spent
@@ -47,8 +47,8 @@ def harness_methods(app: "App", harness: Harness) -> Mapping[str, Method]:
         app.changed(soon=is_awaited or level != (account and account.known_level(settings)))
         return app.saved()
 
-    def models(_: Peer, report: Models) -> None:
-        harness.windows = report.windows
+    def catalogue(_: Peer, report: Catalogue) -> None:
+        harness.windows, harness.missing = report.windows, report.missing
         app.changed()
 
     def archived(_: Peer, report: Archived) -> None:
@@ -63,7 +63,7 @@ def harness_methods(app: "App", harness: Harness) -> Mapping[str, Method]:
         "answering": Method(Whereabouts, lambda _, where: gatekeeper.begin_answer(where)),
         "spent": Method(Spent, spent),
         "flying": Method(Call, lambda _, call: gatekeeper.take_flight(harness, call)),
-        "models": Method(Models, models),
+        "catalogue": Method(Catalogue, catalogue),
         "left": Method(Whereabouts, lambda _, where: gatekeeper.leave(harness, where)),
         "archived": Method(Archived, archived),
         "tool": Method(ToolCall, lambda _, call: app.tools.tool(harness, call)),

@@ -28,6 +28,7 @@ class Harness:
     paused: dict[str, dict[str, Call]] = field(default_factory=dict)
     # The context window of each model, by route.
     windows: dict[str, dict[str, int]] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()
 
     def window_of(self, choice: Choice) -> int:
         """Raises `GaugeError` for a route or a model that this Harness does not have."""

@@ -11,10 +11,12 @@ from ..base.money import Currency, tidy
 from ..providers.readings import Funds
 from ..storage import outbox
 from ..storage.store import Store
+from ..tasks.awake import needs_machine
 from ..tasks.budget import alarms_rung
 from ..tasks.schedule import next_reset
 from ..views.status import HarnessStatus, LimitsStatus, SessionStatus, Status, TaskStatus
 from ..views.waits import task_status
+from .abilities import lack_problems, lacking
 from .account_report import account_statuses
 from .intake import take_outbox
 from .offers import fallback_problems, offers
@@ -50,6 +52,9 @@ def build_status(state: State, worlds: Worlds, rulings: list[Ruling], now: datet
         first_start=state.files.is_first_start,
         old_plugins=state.installation.old_plugins,
         problems=_problems(state),
+        features_off=tuple(dict.fromkeys(feature for harness in state.harnesses for feature in lacking(harness))),
+        keeps_awake=state.settings.keep_awake
+        and needs_machine(state.tasks.by_session.values(), ((r.wait, r.decision) for r in rulings), now),
         sessions=_sessions(state, tasks, currency),
         limits=_limits(state, currency, now),
     )
@@ -107,4 +112,14 @@ def _limits(state: State, currency: Currency, now: datetime) -> LimitsStatus:
 
 def _problems(state: State) -> tuple[str, ...]:
     too_old = [state.words("agent.unsupported") for harness in state.harnesses if not harness.hello.supported]
-    return tuple(dict.fromkeys([*map(state.words.error, [*state.problems.all(), *fallback_problems(state)]), *too_old]))
+    return tuple(
+        dict.fromkeys(
+            [
+                *map(
+                    state.words.error,
+                    [*state.problems.all(), *fallback_problems(state), *lack_problems(state.harnesses, state.words)],
+                ),
+                *too_old,
+            ]
+        )
+    )

@@ -22,6 +22,8 @@ NAMED_TASKS = 2
 class Notice(NamedTuple):
     title: str
     body: str
+    # The session that a click opens, if the notice is about one.
+    session: str | None = None
 
 
 class NoticeBoard:
@@ -79,8 +81,7 @@ class NoticeBoard:
             *self._of_tasks(tasks, phrases),
         ]
         self._remember(status, tasks)
-        notices = [Notice(one_line(title, 60), one_line(body, 240)) for title, body in found]
-        return notices if status.notifications else []
+        return [Notice(one_line(title, 60), one_line(body, 240), session) for title, body, session in found]
 
     def _has_worsened(self, account: AccountStatus) -> bool:
         told = self._levels.get(account.id, "ok")

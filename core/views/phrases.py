@@ -168,7 +168,8 @@ class Phrases:
         """The one sentence for a glance, with what to do about it."""
         key, fix, account = self._situation(status)
         spent = show(status.limits.spent_today, status.limits.currency)
-        parts = [self.words(f"headline.{key}", name=account and account.name, amount=spent)]
+        features = ", ".join(self.words(f"feature.{name}") for name in status.features_off)
+        parts = [self.words(f"headline.{key}", name=account and account.name, amount=spent, features=features)]
         active = sum(task.state != "held" for task in status.tasks)
         if status.tasks:
             parts.append(
@@ -202,6 +203,8 @@ class Phrases:
             return "outage", "resume", None
         if "manual" in waits:
             return "manual", "resume", None
+        if status.features_off:
+            return "features_off", None, None
         if worst and worst.level == "low":
             return "low", None if worst.windows else "top_up", worst
         if running_out := next((account for account in status.accounts if account.running_out), None):

@@ -96,6 +96,10 @@ class Status(Struct, frozen=True):
     first_start: bool = False
     old_plugins: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
+    # Their names are under `[feature]` in the translations.
+    features_off: tuple[str, ...] = ()
+    # A task runs or is due soon, and the user wants the machine kept awake for that.
+    keeps_awake: bool = False
     sessions: tuple[SessionStatus, ...] = ()
     limits: LimitsStatus = LimitsStatus()
 

@@ -114,11 +114,17 @@ def test_the_days_cap_ends_at_midnight_and_a_tasks_does_not(gauge, provider, ski
 def test_an_outage_is_tried_at_once_after_a_sleep_and_moves_a_task_only_after_two_minutes(gauge, provider, skip):
     gauge.run("config", "set", "resume.fallback", "other/model")
     harness = deepseek_harness(gauge, provider)
-    harness.ask("models", windows={"other": {"model": 100_000}})
+    harness.ask("catalogue", windows={"other": {"model": 100_000}})
     assert harness.step(failure={"message": "fetch failed"})["verdict"] == "pause"
     for skipped in (100, 30):
         assert not harness.moves
         skip(seconds=skipped)
         wait_for(lambda: harness.step(again=True)["verdict"] == "go")
         harness.step(failure={"message": "fetch failed"})
-    assert wait_for(lambda: harness.moves)[0]["to"] == {"route": "other", "model": "model"}
+
+    def is_moved():
+        if harness.step(again=True)["verdict"] == "go":  # The jump of the clock is taken for a sleep.
+            harness.step(failure={"message": "fetch failed"})
+        return harness.moves
+
+    assert wait_for(is_moved, step=0.2)[0]["to"] == {"route": "other", "model": "model"}

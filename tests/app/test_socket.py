@@ -134,7 +134,7 @@ METHODS = [
     "answering",
     "spent",
     "flying",
-    "models",
+    "catalogue",
     "left",
     "report",
     "archived",

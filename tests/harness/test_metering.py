@@ -45,7 +45,8 @@ def test_a_script_and_a_route_with_no_price_are_counted_too(own):
     own.harness.do("pick", other, provider="deepseek-official", model="deepseek-flash")
     assert own.harness.run_headless("work").returncode == 0
     found = spend(own)
-    assert found.pop(other)["tokens"] == 3 * 15
+    [in_tokens] = json.loads(own.gauge.run("history", "--json"))["tokens_by_task"]
+    assert (in_tokens["session"], in_tokens["tokens"]) == (other, 3 * 15)
     [script] = found.values()
     assert Decimal(script["amount"]) == billed(own) > 0
 

@@ -33,12 +33,16 @@ def test_the_menu_leads_with_the_fix():
     assert [item.label for item in menu] == [
         "Out of money · 2 tasks waiting", "Top up DeepSeek…", "",
         "DeepSeek  ¥0.18 · just now", "GLM  5 h: 0% left, resets 08:12 · week: 70% left", "",
-        "Resume now (2)", "Port the parser · after top-up", "b · after top-up", "Resume automatically", "",
+        "Resume now (2)", "Port the parser · after top-up", "b · after top-up", "Pause all",
+        "Resume automatically", "",
         "Refresh", "Settings…", "Quit",
     ]  # fmt: skip
-    assert menu[1].action == Action("top_up", "a") and menu[9].checked
+    assert menu[1].action == Action("top_up", "a") and menu[10].checked
     assert [(item.label, item.action) for item in menu[7].children] == [
-        (name.title(), Action(name, "a")) for name in ("resume", "hold", "forget")
+        ("Resume", Action("resume", "a")),
+        ("Continue on…", None),
+        ("Hold", Action("hold", "a")),
+        ("Forget", Action("forget", "a")),
     ]
 
 

@@ -43,7 +43,6 @@ def test_a_failed_poll_a_brief_wait_and_the_users_own_hold_are_not_told():
     user = User()
     assert user.titles(status(account_view(stale=True), tasks=tasks), parked_rate=["s"], held_user=["h"]) == []
     assert user.titles(status(OK), resumed=["s"]) == []
-    assert user.titles(status(EMPTY, notifications=False)) == []
 
 
 def test_a_night_of_tries_gives_one_notice_when_it_has_lasted_and_one_when_it_ends():

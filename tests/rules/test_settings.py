@@ -167,7 +167,7 @@ def test_a_threshold_given_in_one_currency_is_completed(home):
             b"[resume]\nreset_hour = [5]\n",
             "line 2: resume.reset_hour: There is no such setting; did you mean resume.reset_hours",
         ),
-        (b"[balance]\nlow = 3\n", "did you mean balance.low."),
+        (b"[balance]\nlow = 3\n", "as in balance.low.CNY"),
         (b"[balance.low]\nCNY = 0.25\n", "Low (¥0.25) must be above critical (¥0.25)"),
         (b'# low = 1\n[balance]\ncritical = {CNY = 0.1}\nlow = {CNY = "x"}\n', "line 4: balance.low.CNY"),
         (b'api_key = "sk-abc123"\n', "dsh-gauge key set"),

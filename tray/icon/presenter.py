@@ -38,8 +38,10 @@ class Presenter:
 
     def tell(self, notices: list[Notice]) -> None:
         """A second notification would replace the first on most desktops, so they go as one."""
+        if not self._status.notifications:
+            return
         words = self._phrases().words
-        more = (words("common.labelled", label=title, text=body) for title, body in notices[1:3])
+        more = (words("common.labelled", label=title, text=body) for title, body, _ in notices[1:3])
         self._backend.notify(notices[0].title, "\n".join([notices[0].body, *more]))
 
     def _keep_ages_true(self) -> None:

@@ -182,7 +182,10 @@ class SettingsPage(QWidget):
 
     def _general(self) -> Card:
         return self._form(
-            self._choice("language", "auto", "en", "zh"), self._switch("notifications"), ("", column(self._login))
+            self._choice("language", "auto", "en", "zh"),
+            self._switch("notifications"),
+            self._switch("keep_awake"),
+            ("", column(self._login)),
         )
 
     def _advanced_card(self) -> Card:
