@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { serveAddress } from "./address.mjs";
 import { reportCatalogue } from "./catalogue.mjs";
 import { guardCalls } from "./gate.mjs";
 import { Link } from "./link.mjs";
@@ -96,6 +97,7 @@ function serve(ctx, link, folder) {
   pauseCalls(ctx, link, sessions, reports, stops, surface);
   watchTurns(ctx, link, sessions, reports, stops);
   serveWakes(ctx, link, sessions, reports, queue);
+  serveAddress(ctx, link, sessions);
   ctx.effect(() => () => {
     spending.close();
     outbox.close();

@@ -131,6 +131,7 @@ class Server:
             "top_up": Method(Target, lambda _, target: actions.top_up(target.name)),
             "try_route": Method(Trial, lambda _, trial: try_route(app.state, app.poller.limits, trial, app.clock())),
             "is_ready": Method(Target, is_ready),
+            "address": Method(Target, lambda _, target: app.pages.address(target.name)),
             "reload": Method(Nothing, lambda _, __: app.reload()),
             "show_window": Method(Target, lambda _, target: self.show_window(target.name)),
             "quit": Method(Quit, stop),

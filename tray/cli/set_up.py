@@ -5,8 +5,9 @@ import sys
 import click
 
 from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.protocol.client import call
 
-from .root import home, open_window, root, say, tell_app, words
+from .root import LIVE_READ_SECONDS, home, open_window, root, say, tell_app, words
 
 
 @root.group(help="plugin")
@@ -100,6 +101,19 @@ def window(page: str, foreground: bool) -> None:
     from ..window import run
 
     run(home(), page)
+
+
+@root.command("open", help="open")
+@click.argument("session", required=False)
+@click.option("--print", "prints", is_flag=True, help="open_print")
+def open_(session: str | None, prints: bool) -> None:
+    import webbrowser
+
+    url = call(home(), "address", str, timeout=LIVE_READ_SECONDS, name=session)
+    if prints:
+        click.echo(url)
+    elif not webbrowser.open(url):
+        raise GaugeError("no_browser")
 
 
 @root.command(help="demo")
