@@ -28,6 +28,7 @@ from .gatekeeper import Gatekeeper
 from .intake import take_outbox
 from .keeper import Keeper
 from .mover import Mover
+from .pages import Pages
 from .poller import Poller
 from .server import Server
 from .state import State
@@ -60,6 +61,7 @@ class App:
             state, self.worlds, self.poller, self.gatekeeper, self.waker, self.mover, clock, self.changed
         )
         self.tools = Tools(state, self.actions, self.current_status, clock)
+        self.pages = Pages(state)
         self.server = Server(self)
         self._status = build_status(state, self.worlds, self.worlds.rulings(clock()), clock())
         self._notices = NoticeBoard(self._status)
