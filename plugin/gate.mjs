@@ -20,8 +20,8 @@ const TURNED_BACK = "DSH_GAUGE_WAIT";
 
 /** What the app is asked about a session's coming call. @param {Sessions} sessions @param {Session} session */
 export function describeCall(sessions, session) {
-  const { model, turn, step, isStepPrompted, memo } = sessions.notes(session);
-  return { ...sessions.whereabouts(session), model, turn, step, prompted: isStepPrompted, memo };
+  const { model, turn, step, isStepPrompted, isAfresh, memo } = sessions.notes(session);
+  return { ...sessions.whereabouts(session), model, turn, step, prompted: isStepPrompted, afresh: isAfresh, memo };
 }
 
 /** @param {Sessions} sessions @param {Session} session @param {Order} order */
@@ -168,6 +168,7 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
       spareSteps: order.spare_steps ?? Infinity,
       untold: undefined,
     });
+    if (order.snapshot) notes.isAfresh = false;
     /** @type {NonNullable<typeof notes.sent>} */
     const sent = { route: notes.route, isTry: order.is_try === true, billed: false, isOut: true };
     notes.sent = sent;

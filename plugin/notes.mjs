@@ -21,6 +21,9 @@ export class Notes {
   /** The length of the conversation at the last reply. @type {{route: string, model: string, tokens: number} | undefined} */
   context;
   replied = false;
+  lastWords = "";
+  /** It has been through a compaction or a pause since its last snapshot. */
+  isAfresh = false;
   compactionError = "";
 
   /** The gate's answer for the call that comes next. @type {Order | undefined} */
@@ -70,6 +73,8 @@ class TaskNotes {
   goal;
   /** The goal that was disarmed when the task parked itself. @type {string | undefined} */
   parkedGoal;
+  /** What its sessions wait to hear from the user. @type {Set<object>} */
+  questions = new Set();
   /** The subagents that are in a turn. @type {Map<Session, Subagent>} */
   subagents = new Map();
   /** Those that have failed since the model last spoke. @type {Subagent[]} */

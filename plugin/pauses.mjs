@@ -125,7 +125,7 @@ export function pauseCalls(ctx, link, sessions, reports, stops, surface) {
 
   /** The pause and the queue are on disk before the wait begins. @param {Session} session */
   async function begin(session) {
-    sessions.notes(session).waits = "pause";
+    Object.assign(sessions.notes(session), { waits: "pause", isAfresh: true });
     reports.post(sessions.root(session), { durable: true });
     await sessions.flush(session).catch(() => {});
   }

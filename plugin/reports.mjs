@@ -76,6 +76,7 @@ export class Reports {
       subagents: [...task.subagents.values()],
       dead: task.dead,
       contexts: sessions.members(root).flatMap((member) => sessions.notes(member).context ?? []),
+      question: [...task.questions][0],
       fork_of: root.header.parentSession,
       place: this.place(root),
     };

@@ -1,6 +1,7 @@
 /** Following turns: their replies, their ends, and the subagents that come and go. */
 
 import { armedGoal, disarmGoal } from "./goals.mjs";
+import { watchQuestions } from "./questions.mjs";
 
 /** @import { Link } from "./link.mjs" */
 /** @import { Reports } from "./reports.mjs" */
@@ -23,9 +24,11 @@ export function describeEnding({ data: { reason } }, reports) {
 
 /** @param {Context} ctx @param {Link} link @param {Sessions} sessions @param {Reports} reports @param {Stops} stops */
 export function watchTurns(ctx, link, sessions, reports, stops) {
+  watchQuestions(ctx, sessions, reports);
+
   ctx.on("session/event", (/** @type {Session} */ session, /** @type {SessionEvent} */ event) => {
     if (event.type === "assistant/message") onReply(session, event.data);
-    else if (event.type === "compaction/end") sessions.notes(session).compactionError = String(event.data.error ?? "");
+    else if (event.type === "compaction/end") onCompacted(session, event.data);
     // An `interrupted` ending is written while a session loads, long after the fact.
     else if (event.type === "turn/end" && event.data.reason?.kind !== "interrupted") onEnd(session, event);
   });
@@ -39,6 +42,12 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
     },
     { prepend: true },
   );
+
+  ctx.on("session/event", (/** @type {Session} */ session, /** @type {SessionEvent} */ { type }) => {
+    // The report waits until the Harness has taken the title in.
+    if (type === "session/title")
+      queueMicrotask(() => sessions.notes(session).task.isBusy && reports.post(session, { busy: true }));
+  });
 
   ctx.on("goal/changed", ({ agent }) => {
     const { task } = sessions.notes(agent.session);
@@ -67,10 +76,18 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
     });
   }
 
-  /** @param {Session} session @param {{interrupted?: boolean}} reply */
-  function onReply(session, { interrupted = false }) {
+  /** @param {Session} session @param {{error?: unknown}} outcome */
+  function onCompacted(session, { error }) {
+    const notes = sessions.notes(session);
+    notes.compactionError = String(error ?? "");
+    notes.isAfresh ||= !error;
+  }
+
+  /** @param {Session} session @param {{message: {content: any[]}, interrupted?: boolean}} reply */
+  function onReply(session, { message, interrupted = false }) {
     const notes = sessions.notes(session);
     notes.replied ||= !interrupted;
+    notes.lastWords = message.content.findLast(({ type }) => type === "text")?.text ?? "";
     notes.compactionError = "";
     if (!notes.memo?.hands_off) notes.task.dead = [];
   }
@@ -132,6 +149,7 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
       foreign: notes.sent?.failure ? false : described.foreign || (notes.expectsCall && agent !== undefined),
       billed: notes.sent?.billed,
       replied: notes.replied,
+      last_words: notes.replied ? reports.withoutKeys(notes.lastWords).slice(0, 400) : "",
       compaction_error: reports.withoutKeys(notes.compactionError),
     };
     reports.post(root, { ending, turn, at: time, busy: hasMore || task.subagents.size > 0 });

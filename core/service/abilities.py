@@ -7,7 +7,7 @@ from ..base.language import Words
 from ..tasks.facts import Place
 from .harnesses import Harness
 
-# Each feature has a name under `[feature]` in the translations. The plugin looks for these, and reports what is missing.
+# Each feature has a name under `[feature]` in the translations. The plugin reports what is missing.
 NEEDS = {
     "pausing": ("agents.get", "agents.list", "sessions.flush"),
     "waking": ("sessionController.resolveAgent", "sessionQuery.observeSession"),

@@ -94,7 +94,21 @@ class Actions:
         self._changed()
         return sessions
 
+    def dismiss(self, session: str | None) -> None:
+        """The user has seen to a task that failed or was cut off."""
+        if not self._state.outcomes.dismiss((session or "").strip()):
+            raise GaugeError("no_task", session=one_line(session or "", 80))
+        self._state.save()
+        self._changed()
+
+    def note_look(self) -> None:
+        self._state.outcomes.note_look(self._clock())
+        self._changed()
+
     def forget(self, session: str | None) -> None:
+        if (session or "").strip() not in self._state.tasks.by_session:
+            self.dismiss(session)
+            return
         task = self._waiting_task(session)
         self._state.tasks.commit([task.session], lambda _: Ended("forgotten"), self._clock())
         for harness in self._state.harnesses:

@@ -10,10 +10,12 @@ from ..accounts.account import TRUST, Account
 from ..accounts.levels import Level
 from ..accounts.meter import HANDOFF_STEPS
 from ..base.files import stamp
+from ..base.money import ZERO
 from ..protocol.messages import Order
 from ..providers.readings import Funds
+from ..tasks.blockers import Balance
 from ..tasks.facts import Call, Memo
-from ..tasks.guard import is_repeat, tell
+from ..tasks.guard import News, is_repeat, tell
 from ..tasks.task import Handoff, Task
 from ..views.snapshots import left_behind, snapshot
 from .account_report import account_status
@@ -47,15 +49,17 @@ class Briefer:
             text = words.join([words("agent.passed") if has_passed else "", reminder])
             memo = Memo(call.turn, call.step)
             return Order("go", memo, f"[dsh-gauge] {text}" if text else None, is_urgent=bool(text), is_try=is_try)
-        handed_off = task.handoff is not None and not call.is_subagent
-        telling = tell(
-            call,
-            account.record.id,
-            self._level(account, call, now),
-            settings,
+        stop_at = account.lines(settings).stop_at if isinstance(account.record.reading, Funds) else ZERO
+        news = News(
+            account=account.record.id,
+            level=self._level(account, call, now),
+            stop_at=stop_at,
+            is_line_raised=stop_at > settings.critical[account.meter.currency],
             lifted=task.lifted,
-            handed_off=handed_off,
+            handed_off=task.handoff is not None and not call.is_subagent,
+            follows_wait=is_try and task.waits[call.route].blocker != Balance("subagents"),
         )
+        telling = tell(call, news, settings)
         task = self._note_handoff(task, call, telling.memo.hands_off, now)
         text = ""
         if telling.say != "nothing":

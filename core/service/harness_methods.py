@@ -33,7 +33,7 @@ def harness_methods(app: "App", harness: Harness) -> Mapping[str, Method]:
             app.actions.read_before_asking(report.session)
         if report.ending:
             app.waker.retry_now(report.session)
-        app.changed(soon=any(task and task.waits for task in (before, after)) or report.fork_of is not None)
+        app.changed()
 
     def spent(_: Peer, spent: Spent) -> Awaitable[bool]:
         account, settings = state.account_at(spent.place, spent.place.route), state.settings.balance
@@ -53,6 +53,8 @@ def harness_methods(app: "App", harness: Harness) -> Mapping[str, Method]:
 
     def archived(_: Peer, report: Archived) -> None:
         state.tasks.commit(report.sessions, lambda _: Ended("archived"), app.clock())
+        for session in report.sessions:
+            state.outcomes.drop(session)
         app.changed()
 
     return {

@@ -31,6 +31,7 @@ class Keeper:
         state = self._state
         self._age_accounts(now)
         state.caps.tidy()
+        state.outcomes.drop_old(now)
         state.standings.keep_only(state.tasks.by_session)
         for task in state.tasks.waiting():
             reset = self._plan_reset(task)

@@ -128,6 +128,8 @@ class Server:
             "resume": Method(Resume, resume),
             "hold": Method(Target, lambda _, target: actions.hold(target.name)),
             "forget": Method(Target, lambda _, target: actions.forget(target.name)),
+            "dismiss": Method(Target, lambda _, target: actions.dismiss(target.name)),
+            "looked": Method(Nothing, lambda _, __: actions.note_look()),
             "top_up": Method(Target, lambda _, target: actions.top_up(target.name)),
             "try_route": Method(Trial, lambda _, trial: try_route(app.state, app.poller.limits, trial, app.clock())),
             "is_ready": Method(Target, is_ready),

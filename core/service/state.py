@@ -11,6 +11,7 @@ from .account_book import AccountBook
 from .caps import Caps
 from .harnesses import Harnesses
 from .installation import Installation
+from .outcome_book import OutcomeBook
 from .problems import Problems
 from .standings import Standings
 from .task_book import TaskBook
@@ -25,7 +26,8 @@ class State:
         self.files = UserFiles(home, store, self.problems)
         self.installation = Installation(home, self.problems)
         self.accounts = AccountBook(store, self.files)
-        self.tasks = TaskBook(store, self.files)
+        self.outcomes = OutcomeBook(store)
+        self.tasks = TaskBook(store, self.files, self.outcomes)
         self.standings = Standings(store)
         self.caps = Caps(self.files, self.accounts, self.tasks, self.standings)
         self.harnesses = Harnesses()
@@ -47,6 +49,7 @@ class State:
     def save(self) -> None:
         """The tasks go last, since they carry the record of which reports and calls have been taken."""
         self.standings.save()
+        self.outcomes.save()
         self.accounts.write_spend()
         self.tasks.save()
 

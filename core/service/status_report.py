@@ -1,6 +1,7 @@
 """From the app's state to the `Status` that every face shows. Nothing is changed by looking."""
 
 from datetime import datetime
+from decimal import Decimal
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from ..storage.store import Store
 from ..tasks.awake import needs_machine
 from ..tasks.budget import alarms_rung
 from ..tasks.schedule import next_reset
+from ..views.sessions import in_order, live_session, past_session
 from ..views.status import HarnessStatus, LimitsStatus, SessionStatus, Status, TaskStatus
 from ..views.waits import task_status
 from .abilities import lack_problems, lacking
@@ -27,19 +29,18 @@ from .worlds import Ruling, Worlds
 MOST_WITH_OFFERS = 20
 
 
-def build_status(state: State, worlds: Worlds, rulings: list[Ruling], now: datetime) -> Status:
+def build_status(state: State, worlds: Worlds, rulings: list[Ruling], now: datetime, *, running: bool = True) -> Status:
     shown = [ruling for ruling in rulings if ruling.wait == ruling.task.main_wait]
     shown.sort(key=lambda ruling: (ruling.task.hold is not None, ruling.wait.since, ruling.task.session))
-    tasks = tuple(_task_status(state, ruling, now) for ruling in shown)
-    offered = zip(tasks[:MOST_WITH_OFFERS], shown, strict=False)
-    tasks = (
-        *(replace(view, offers=offers(state, worlds, r.task, r.wait, now)) for view, r in offered),
-        *tasks[MOST_WITH_OFFERS:],
-    )
+    views = [_task_status(state, ruling) for ruling in shown]
+    for index, (task, wait, _, _) in enumerate(shown[:MOST_WITH_OFFERS]):
+        views[index] = replace(views[index], offers=offers(state, worlds, task, wait, now))
+    tasks = tuple(views if running else (_with_app_stopped(view, state) for view in views))
+    decided = ((ruling.wait, ruling.decision) for ruling in rulings)
     accounts = account_statuses(state, {task.account for task in tasks if task.state != "held"}, now)
     currency: Currency = next((account.currency for account in accounts if account.in_use and account.currency), "CNY")
     return Status(
-        running=True,
+        running=running,
         accounts=accounts,
         tasks=tasks,
         harnesses=tuple(HarnessStatus(h.hello.profile, h.hello.pid, h.hello.plugin) for h in state.harnesses),
@@ -49,13 +50,13 @@ def build_status(state: State, worlds: Worlds, rulings: list[Ruling], now: datet
         auto_resume=state.settings.resume.enabled,
         notifications=state.settings.notifications,
         plugin_installed=state.installation.has_plugin,
-        first_start=state.files.is_first_start,
+        first_start=running and state.files.is_first_start,
         old_plugins=state.installation.old_plugins,
         problems=_problems(state),
         features_off=tuple(dict.fromkeys(feature for harness in state.harnesses for feature in lacking(harness))),
-        keeps_awake=state.settings.keep_awake
-        and needs_machine(state.tasks.by_session.values(), ((r.wait, r.decision) for r in rulings), now),
-        sessions=_sessions(state, tasks, currency),
+        keeps_awake=state.settings.keep_awake and needs_machine(state.tasks.by_session.values(), decided, now),
+        sessions=_sessions(state, tasks, currency, now),
+        looked_at=state.outcomes.looked_at,
         limits=_limits(state, currency, now),
     )
 
@@ -69,31 +70,41 @@ def stored_status(home: Home, now: datetime) -> Status:
         for account in state.accounts.by_id.values():
             account.lose_source(Problem("app_stopped"), now)
         worlds = Worlds(state)
-        status = build_status(state, worlds, worlds.rulings(now), now)
-    stopped = {"state": "waiting", "wait": "stopped", "why": state.words("wait.stopped"), "resume_at": None}
-    tasks = tuple(task if task.state == "held" else replace(task, **stopped) for task in status.tasks)
-    return replace(status, running=False, first_start=False, tasks=tasks)
+        return build_status(state, worlds, worlds.rulings(now), now, running=False)
 
 
-def _task_status(state: State, ruling: Ruling, now: datetime) -> TaskStatus:
+def _with_app_stopped(task: TaskStatus, state: State) -> TaskStatus:
+    if task.state == "held":
+        return task
+    why = state.words("wait.stopped")
+    return replace(task, state="waiting", wait="stopped", why=why, resume_at=None, is_harness_closed=False)
+
+
+def _task_status(state: State, ruling: Ruling) -> TaskStatus:
     account = state.accounts.by_id.get(ruling.world.payer.id)
     reading = account and account.record.reading
     currency = reading.currency if isinstance(reading, Funds) else None
     name = account.record.id if account else None
-    return task_status(ruling.task, ruling.wait, ruling.decision, name, currency, state.words, now)
+    return task_status(ruling.task, ruling.world, ruling.decision, name, currency, state.words)
 
 
-def _sessions(state: State, waiting: tuple[TaskStatus, ...], currency: Currency) -> tuple[SessionStatus, ...]:
-    views = {view.session: view for view in waiting}
-    sessions = []
-    for task in state.tasks.by_session.values():
-        view, detour = views.get(task.session), state.standings.of(task.session).detour
-        running_on = state.words("task.moved", to=f"{task.place.route}/{task.place.model}") if detour else ""
-        since = view.parked_at if view else task.started_at and task.started_at.replace(microsecond=0)
-        cost = tidy(state.accounts.spent_by(task.session, currency), 4)
-        word, detail = ("waiting", view.why) if view else ("running", running_on)
-        sessions.append(SessionStatus(task.session, task.place.title, word, detail, cost, currency, since))
-    return tuple(sessions)
+def _sessions(
+    state: State, waiting: tuple[TaskStatus, ...], currency: Currency, now: datetime
+) -> tuple[SessionStatus, ...]:
+    def cost(session: str) -> Decimal:
+        return tidy(state.accounts.spent_by(session, currency), 4)
+
+    views, live, moved = {view.session: view for view in waiting}, state.tasks.by_session, state.standings.detours()
+    over = (outcome for outcome in state.outcomes.all() if outcome.session not in live and outcome.is_shown(now))
+    return in_order(
+        [
+            *(
+                live_session(task, views.get(name), name in moved, cost(name), currency, state.words, now)
+                for name, task in live.items()
+            ),
+            *(past_session(outcome, cost(outcome.session), currency, state.words, now) for outcome in over),
+        ]
+    )
 
 
 def _limits(state: State, currency: Currency, now: datetime) -> LimitsStatus:
@@ -112,14 +123,5 @@ def _limits(state: State, currency: Currency, now: datetime) -> LimitsStatus:
 
 def _problems(state: State) -> tuple[str, ...]:
     too_old = [state.words("agent.unsupported") for harness in state.harnesses if not harness.hello.supported]
-    return tuple(
-        dict.fromkeys(
-            [
-                *map(
-                    state.words.error,
-                    [*state.problems.all(), *fallback_problems(state), *lack_problems(state.harnesses, state.words)],
-                ),
-                *too_old,
-            ]
-        )
-    )
+    errors = [*state.problems.all(), *fallback_problems(state), *lack_problems(state.harnesses, state.words)]
+    return tuple(dict.fromkeys([*map(state.words.error, errors), *too_old]))

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from ..base.errors import GaugeError
+from ..base.text import one_line
 from ..storage.history import Entry
 from ..storage.store import Store
 from ..tasks import lifecycle
@@ -11,6 +14,7 @@ from ..tasks.events import Event, event_of, events_between
 from ..tasks.facts import Report
 from ..tasks.reports import absorb
 from ..tasks.task import Ended, Task
+from .outcome_book import OutcomeBook
 from .user_files import UserFiles
 
 Change = Callable[[Task], Task | Ended]
@@ -19,9 +23,9 @@ Change = Callable[[Task], Task | Ended]
 class TaskBook:
     """Changes are made in memory, so that the gate never waits for the disk, and `save` stores them."""
 
-    def __init__(self, store: Store, files: UserFiles) -> None:
+    def __init__(self, store: Store, files: UserFiles, outcomes: OutcomeBook) -> None:
         self._tasks = {task.session: task for task in store.tasks()}
-        self._store, self._files = store, files
+        self._store, self._files, self._outcomes = store, files, outcomes
         self._listeners: list[Callable[[Event], None]] = []
         self._unsaved: set[str] = set()
         self._unsaved_events: list[Event] = []
@@ -57,7 +61,13 @@ class TaskBook:
 
     def take_report(self, report: Report, now: datetime) -> None:
         before = self._tasks.get(report.session)
-        self._publish(self._put(report.session, absorb(before, report, self._files.settings.resume), now))
+        after, at = absorb(before, report, self._files.settings.resume), min(report.at, now)
+        self._publish(self._put(report.session, after, now))
+        # A report can also be about a session in which no work was going on.
+        if isinstance(after, Ended) and (before or report.ending):
+            task = before or Task(report.session, report.place, at)
+            title = one_line(report.place.title, 200) or task.place.title
+            self._outcomes.take_end(replace(task, place=replace(task.place, title=title)), after, at)
         is_typed = report.typed > (before.typed if before and before.opening == report.opening else 0)
         original = self._tasks.get(report.fork_of or "")
         if is_typed and original and original.waits and not original.hold:
@@ -69,13 +79,16 @@ class TaskBook:
         if before is None or (after := change(before)) == before:
             return False
         self._publish(self._put(session, after, now))
+        if isinstance(after, Ended):
+            self._outcomes.take_end(before, after, now)
         return True
 
     def commit(self, sessions: Iterable[str], change: Change, now: datetime) -> None:
         """Change tasks and store them. If they cannot be stored, nothing is changed and the error is raised."""
         before = {session: self._tasks[session] for session in sessions if session in self._tasks}
         kept_events = len(self._unsaved_events)
-        events = [event for session, task in before.items() for event in self._put(session, change(task), now)]
+        after = {session: change(task) for session, task in before.items()}
+        events = [event for session, changed in after.items() for event in self._put(session, changed, now)]
         try:
             self.save()
         except GaugeError:
@@ -83,6 +96,9 @@ class TaskBook:
             del self._unsaved_events[kept_events:]
             raise
         self._publish(events)
+        for session, changed in after.items():
+            if isinstance(changed, Ended):
+                self._outcomes.take_end(before[session], changed, now)
 
     def save(self) -> None:
         if not (self._unsaved or self._unsaved_orders or self._unsaved_events):

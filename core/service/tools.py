@@ -48,7 +48,10 @@ class Tools:
         words, argument = self._state.words, command.input.strip().lower()
         if command.name == "balance":
             await self._actions.refresh(None)
-            return "\n".join(map(self._phrases().card, self._status().accounts)) or words("headline.no_account")
+            phrases, accounts = self._phrases(), self._status().accounts
+            # The page shows only the first line until it is expanded.
+            summary = " | ".join(map(phrases.account_line, accounts))
+            return "\n".join([summary, *map(phrases.card, accounts)]) if accounts else words("headline.no_account")
         if argument == "now":
             return self._resumed(self._actions.resume(None, typed_in=command.session))
         return words("agent.resume_usage") if argument else self._phrases().task_list(self._status(), MAX_LISTED)

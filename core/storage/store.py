@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from ..accounts.account import AccountRecord
 from ..base.errors import GaugeError
 from ..base.files import set_aside
+from ..tasks.outcomes import Outcome
 from ..tasks.standing import Standing
 from ..tasks.task import Task
 from . import history
@@ -49,6 +51,7 @@ MIGRATIONS = (
     DROP TABLE sessions;
     CREATE TABLE standings (session TEXT PRIMARY KEY, body TEXT NOT NULL, has_detour INTEGER, day TEXT) WITHOUT ROWID;
     CREATE INDEX standings_with_detours ON standings (session) WHERE has_detour;
+    CREATE TABLE outcomes (session TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE openings (opening TEXT PRIMARY KEY, last_order INTEGER NOT NULL, day TEXT NOT NULL) WITHOUT ROWID;
     """
     + history.UPGRADE_TO_2,
@@ -142,13 +145,16 @@ class Store:
     ) -> None:
         """Store tasks (None removes one) together with the reports behind them and their history."""
         with self.writing(durable=durable) as db:
-            for session, task in tasks.items():
-                if task:
-                    db.execute("REPLACE INTO tasks VALUES (?, ?)", (session, msgspec.json.encode(task).decode()))
-                else:
-                    db.execute("DELETE FROM tasks WHERE session = ?", (session,))
+            _put(db, "tasks", tasks)
             db.executemany("REPLACE INTO openings VALUES (?, ?, date())", orders.items())
             history.add_entries(db, entries)
+
+    def outcomes(self) -> list[Outcome]:
+        return [msgspec.json.decode(body, type=Outcome) for (body,) in self.db.execute("SELECT body FROM outcomes")]
+
+    def save_outcomes(self, outcomes: Mapping[str, Outcome | None]) -> None:
+        with self.writing() as db:
+            _put(db, "outcomes", outcomes)
 
     def standing(self, session: str) -> Standing | None:
         row = self.db.execute("SELECT body FROM standings WHERE session = ?", (session,)).fetchone()
@@ -188,6 +194,15 @@ class Store:
             history.prune(db, now)
             db.execute("DELETE FROM openings WHERE day < date('now', '-30 days')")
             db.execute("DELETE FROM standings WHERE day < date('now', '-90 days')")
+
+
+def _put(db: sqlite3.Connection, table: Literal["tasks", "outcomes"], bodies: Mapping[str, object]) -> None:
+    """None removes a session's row."""
+    for session, body in bodies.items():
+        if body:
+            db.execute(f"REPLACE INTO {table} VALUES (?, ?)", (session, msgspec.json.encode(body).decode()))
+        else:
+            db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
 
 
 @contextmanager

@@ -25,6 +25,8 @@ def events_between(before: Task | None, after: Task | Ended, now: datetime) -> l
             return []
         if before.hold == "user" and after.outcome == "finished":
             return []  # It made no further call, so the hold never took effect.
+        if after.outcome in ("failed", "cut_off"):
+            return [event_of(before, "failed" if after.outcome == "failed" else "resumed", now, after.detail)]
         finished = "continued" if before.is_parked else "resumed"
         return [event_of(before, finished if after.outcome == "finished" else after.outcome, now)]
     before = before or Task(after.session, after.place)

@@ -1,12 +1,14 @@
 """What the plugin reports. `Report` and `Spent` are also the format of the files in `outbox/`."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from ..accounts.levels import Level
 from ..accounts.prices import Usage
+from ..base.money import ZERO
 from ..failures.failure import Failure
 
 Name = Annotated[str, Meta(max_length=512)]
@@ -80,6 +82,14 @@ class Context(Struct, frozen=True):
     tokens: Annotated[int, Meta(ge=0, le=10**10)]
 
 
+class Question(Struct, frozen=True):
+    """What a session waits to hear from the user."""
+
+    kind: Literal["approval", "question"]
+    text: str
+    at: Moment
+
+
 class Memo(Struct, frozen=True, omit_defaults=True):
     """What a session has been told.
 
@@ -91,9 +101,10 @@ class Memo(Struct, frozen=True, omit_defaults=True):
     step: int = 0
     told: Level | None = None
     account: Name = ""
-    # The steps taken since the model was told to hand off. This alone outlives the turn.
+    stop_at: Decimal = ZERO
+    # The steps taken since the model was told to hand off.
     used: int = 0
-    # The last thing that the model was told in this turn is to hand off.
+    # The last thing that the model was told is to hand off.
     hands_off: bool = False
 
 
@@ -111,6 +122,7 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     billed: bool = False
     compaction_error: str = ""
     replied: bool = False
+    last_words: str = ""
 
 
 class Report(Struct, frozen=True, omit_defaults=True):
@@ -140,6 +152,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     subagents: tuple[Subagent, ...] = ()
     dead: tuple[Subagent, ...] = ()
     contexts: tuple[Context, ...] = ()
+    question: Question | None = None
     fork_of: Name | None = None
     attempts: Count = 0
     version: int = 0
@@ -166,6 +179,8 @@ class Call(Struct, frozen=True):
     # The step holds a prompt that the user typed.
     prompted: bool = False
     again: bool = False
+    # The session has been through a compaction or a pause since its last snapshot.
+    afresh: bool = False
     failure: Failure | None = None
     # The reply had begun before it failed, so it was paid for.
     billed: bool = False

@@ -1,13 +1,31 @@
 """What a step is told about its balance, and how many steps it has left at `critical`."""
 
+from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from ..accounts.levels import Level
 from ..accounts.meter import HANDOFF_STEPS
+from ..base.money import ZERO
 from ..settings import BalanceSettings
 from .facts import Call, Memo
+
+LINE_NEWS_FACTOR = Decimal(2)
+
+
+class News(NamedTuple):
+    """How things stand for one call."""
+
+    account: str
+    level: Level
+    stop_at: Decimal = ZERO
+    is_line_raised: bool = False
+    # The user's Resume now lets the task work on at `critical`.
+    lifted: bool = False
+    # The task has an earlier `critical` in its conversation, which the memo may have lost.
+    handed_off: bool = False
+    follows_wait: bool = False
 
 
 class Telling(NamedTuple):
@@ -35,24 +53,30 @@ def has_no_step_left(call: Call) -> bool:
     return call.is_subagent or steps_used(call) >= HANDOFF_STEPS
 
 
-def tell(
-    call: Call, account: str, level: Level, settings: BalanceSettings, *, lifted: bool, handed_off: bool
-) -> Telling:
-    """`handed_off` means that the task has an earlier `critical` in its conversation, which the memo may have lost."""
-    before = call.memo if call.memo.turn == call.turn else Memo(used=call.memo.used)
-    is_same_account = before.account in (account, "")
-    memo = replace(before, turn=call.turn, step=call.step, told=level, account=account, hands_off=False)
-    usual: Literal["nothing", "short"] = (
-        "short" if settings.snapshots == "every-step" and not is_repeat(call) else "nothing"
-    )
-    if level == "critical" and not lifted and not call.is_subagent:
-        is_news = not before.hands_off or (call.prompted and not is_repeat(call))
-        return Telling(replace(memo, used=steps_used(call) + 1, hands_off=True), "full" if is_news else usual)
+def tell(call: Call, news: News, settings: BalanceSettings) -> Telling:
+    """A snapshot is full only when something in it is new to the model."""
+    before, level, is_again = call.memo, news.level, is_repeat(call)
+    told = replace(before, turn=call.turn, step=call.step, hands_off=False)
+    told_all = replace(told, told=level, account=news.account, stop_at=news.stop_at)
+    usual: Literal["nothing", "short"] = "short" if settings.snapshots == "every-step" and not is_again else "nothing"
+    is_afresh = (call.afresh or news.follows_wait) and not is_again
+    if level == "critical" and not news.lifted and not call.is_subagent:
+        is_first = not before.hands_off or before.turn != call.turn or (call.prompted and not is_again)
+        memo = replace(told_all, used=steps_used(call) + 1, hands_off=True)
+        return Telling(memo, "full" if is_first or is_afresh else usual)
     # While the level is unknown the steps stay used, or a failing read would buy one handoff after another.
-    memo = memo if level == "unknown" else replace(memo, used=0)
-    if before.hands_off or (before.told is None and (before.used > 0 or handed_off)):
-        return Telling(memo, "full", has_passed=True)
-    if is_same_account and (before.told == level or is_repeat(call)):
-        # A request that is sent again stays as it was, and the next step brings any news.
-        return Telling(replace(memo, told=before.told), "nothing" if level == "unknown" else usual)
-    return Telling(memo, "full")
+    used = before.used if level == "unknown" else 0
+    if before.hands_off or (before.told is None and news.handed_off):
+        return Telling(replace(told_all, used=used), "full", has_passed=True)
+    # A request that is sent again stays as it was, and the next step brings any news.
+    is_new = is_afresh or (not is_again and (before.told != level or _has_line_moved(before.stop_at, news)))
+    if is_new or before.account != news.account:
+        return Telling(replace(told_all, used=used), "full")
+    return Telling(replace(told, used=used), "nothing" if level == "unknown" else usual)
+
+
+def _has_line_moved(told: Decimal, news: News) -> bool:
+    """A raised stop line creeps with every step, so it is news only once it has moved far."""
+    if not news.is_line_raised:
+        return told != news.stop_at
+    return not told / LINE_NEWS_FACTOR < news.stop_at < told * LINE_NEWS_FACTOR

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from ..base.text import one_line
+from ..base.text import one_line, provider_text
 from ..failures.failure import Failure
 from ..settings import ResumeSettings
 from . import lifecycle
@@ -22,6 +22,8 @@ def absorb(task: Task | None, report: Report, settings: ResumeSettings) -> Task 
     task = _with_facts(task, report)
     if was_at.route != task.place.route or was_at.model not in ("", task.place.model):
         task = lifecycle.move(task, was_at.route, task.place.route)
+    if was_typed_in:
+        task = replace(task, typed_at=report.at)
     if was_typed_in or was_woken:
         task = _unparked(task, report.at)
     if was_typed_in and task.waits:
@@ -30,7 +32,7 @@ def absorb(task: Task | None, report: Report, settings: ResumeSettings) -> Task 
     if isinstance(after, Ended) or after.busy or after.parked:
         return after
     # Prompts that a shutdown took from the queue are still work to do.
-    return _interrupted(after, settings, report.at) if after.stranded else Ended("finished")
+    return _interrupted(after, settings, report.at) if after.stranded else after.last_turn or Ended("finished")
 
 
 def lose(task: Task, settings: ResumeSettings, now: datetime) -> Task | Ended:
@@ -102,7 +104,19 @@ def _with_facts(task: Task, report: Report) -> Task:
         stranded=() if report.restored else tuple(entry for entry in task.stranded if entry.id not in queued),
         subagents=_named(report.subagents),
         contexts=report.contexts or task.contexts,
+        question=report.question and replace(report.question, text=provider_text(report.question.text, 200)),
+        last_turn=_result(report.ending) if report.ending else task.last_turn,
     )
+
+
+def _result(ending: Ending) -> Ended:
+    if ending.kind == "completed":
+        return Ended("finished", provider_text(ending.last_words, 200))
+    if ending.kind == "max-tokens":
+        return Ended("cut_off")
+    if ending.kind == "aborted":
+        return Ended("stopped")
+    return Ended("failed", reason_of(ending.failure) if ending.failure else "")
 
 
 def _named(subagents: tuple[Subagent, ...]) -> tuple[Subagent, ...]:
@@ -145,7 +159,9 @@ def _after_turn(task: Task, report: Report, ending: Ending, settings: ResumeSett
     failure = reason_of(ending.failure) if ending.failure else ""
     task = lifecycle.with_wait(replace(task, recent_wait=None), replace(wait, trial=None, asked_by=None))
     # A script that fails for good has nothing more to wait for.
-    return Ended("stopped") if task.place.is_script else replace(task, parked=True, hold="failed", failure=failure)
+    return (
+        Ended("failed", failure) if task.place.is_script else replace(task, parked=True, hold="failed", failure=failure)
+    )
 
 
 def _stopped(task: Task, report: Report, blocker: Blocker | None) -> Task:

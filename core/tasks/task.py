@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from .blockers import Blocker, Kind
-from .facts import Context, Pending, Place, Subagent
+from .facts import Context, Pending, Place, Question, Subagent
 
 # `one_shot` leaves a task to its script. `fork` means that the user works in a fork of it.
 Holder = Literal["user", "attempts", "age", "one_shot", "interrupted", "failed", "fork"]
@@ -51,13 +51,24 @@ class Handoff(Struct, frozen=True, omit_defaults=True):
     under_way: bool = False
 
 
+class Ended(Struct, frozen=True, omit_defaults=True):
+    """How a task, or one of its turns, has ended. `cut_off` is a reply that met its token limit."""
+
+    outcome: Literal["finished", "failed", "cut_off", "stopped", "archived", "deleted", "forgotten"]
+    # The failure, or the model's last words.
+    detail: str = ""
+
+
 class Task(Struct, frozen=True, omit_defaults=True):
     """A task that waits is paused while its turn is alive at the gate, and parked once its turn has ended."""
 
     session: str
     place: Place
     started_at: datetime | None = None
+    typed_at: datetime | None = None
     turn: int = 0
+    # How the root session's last turn ended, which is how the task ends unless another turn follows.
+    last_turn: Ended | None = None
     # By route. There is more than one only when subagents use another route than their root session.
     waits: dict[str, Wait] = {}
     hold: Holder | None = None
@@ -86,6 +97,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
     pending: tuple[Pending, ...] = ()
     subagents: tuple[Subagent, ...] = ()
     contexts: tuple[Context, ...] = ()
+    question: Question | None = None
 
     @property
     def is_parked(self) -> bool:
@@ -96,12 +108,3 @@ class Task(Struct, frozen=True, omit_defaults=True):
     def main_wait(self) -> Wait | None:
         """The wait of the root session, or else the oldest one of a subagent."""
         return self.waits.get(self.place.route) or min(self.waits.values(), key=lambda wait: wait.since, default=None)
-
-
-Outcome = Literal["finished", "stopped", "archived", "deleted", "forgotten"]
-
-
-class Ended(Struct, frozen=True):
-    """What is left of a task once it is over."""
-
-    outcome: Outcome

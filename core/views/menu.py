@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from ..base.text import one_line
+from .headline import Headline, empty_wallets
 from .limits import caps_lines
-from .phrases import Headline, Phrases
+from .phrases import Phrases
 from .status import SessionStatus, Status, TaskStatus
 
-MAX_TASKS = 5
+MAX_TASKS = 8
 MAX_ACCOUNTS = 8
 WIDTH = 80
 
@@ -34,66 +35,81 @@ OVERVIEW = Action("window", "overview")
 
 
 def build_menu(status: Status, phrases: Phrases) -> Menu:
-    words, headline = phrases.words, phrases.headline(status)
-    waiting = len(status.waiting)
-    items = [Item(headline.text)]
-    if fix := _fix(headline):
-        items.append(Item(phrases.fix_label(headline), fix))
-    items += [Item(f"⚠ {problem}", OVERVIEW) for problem in status.problems[:1]]
-    if status.accounts:
-        items += [
-            SEPARATOR,
+    words, waiting = phrases.words, len(status.waiting)
+    resume = words("menu.resume_count", count=waiting) if waiting else words("menu.resume_now")
+    groups = [
+        _news(status, phrases),
+        [
             *(Item(phrases.account_line(account), OVERVIEW) for account in status.accounts[:MAX_ACCOUNTS]),
-        ]
-    items += [Item(line, Action("window", "settings")) for line in caps_lines(status.limits, words)]
-    items += [
-        SEPARATOR,
-        Item(words("menu.resume_count", count=waiting), Action("resume"))
-        if waiting
-        else Item(words("menu.resume_now")),
+            *(Item(line, Action("window", "settings")) for line in caps_lines(status.limits, words)),
+        ],
+        _tasks(status, phrases),
+        [
+            Item(resume, Action("resume") if waiting else None),
+            Item(words("menu.hold_all"), Action("hold") if can_hold_all(status) else None),
+            Item(words("menu.auto"), Action("auto"), status.auto_resume),
+        ],
+        [
+            Item(words("menu.refresh"), Action("refresh")),
+            Item(words("menu.settings"), Action("window", "settings")),
+            Item(words("menu.quit"), Action("quit")),
+        ],
     ]
-    items += [_task(task, phrases) for task in status.tasks[:MAX_TASKS]]
-    if len(status.tasks) > MAX_TASKS:
-        items.append(Item(words("task.more", count=len(status.tasks) - MAX_TASKS), OVERVIEW))
-    items += [_running(session, phrases) for session in status.at_work[:MAX_TASKS]]
-    items += [
-        Item(words("menu.hold_all"), Action("hold") if status.at_work or status.waiting else None),
-        Item(words("menu.auto"), Action("auto"), status.auto_resume),
-        SEPARATOR,
-        Item(words("menu.refresh"), Action("refresh")),
-        Item(words("menu.settings"), Action("window", "settings")),
-        Item(words("menu.quit"), Action("quit")),
-    ]
+    items = [item for group in groups if group for item in (SEPARATOR, *group)][1:]
     return tuple(
         item if len(item.label) <= WIDTH else item._replace(label=one_line(item.label, WIDTH)) for item in items
     )
+
+
+def can_hold_all(status: Status) -> bool:
+    return bool(status.at_work or status.waiting)
+
+
+def session_actions(session: SessionStatus, task: TaskStatus | None) -> list[str]:
+    """What can be done with a session, besides opening it. `task` is its wait, if it has one."""
+    if task is None:
+        return ["hold"] if not session.is_over else ["dismiss"] if session.needs_user else []
+    if task.command:
+        return ["forget"]
+    return [*{"waiting": ["resume", "hold"], "held": ["resume"]}.get(task.state, ["hold"]), "forget"]
+
+
+def _news(status: Status, phrases: Phrases) -> list[Item]:
+    headline = phrases.headline(status)
+    wallets = [wallet for wallet in empty_wallets(status) if wallet != headline.account and wallet.top_up_url]
+    return [
+        Item(headline.text),
+        *([Item(phrases.fix_label(headline), fix)] if (fix := _fix(headline)) else []),
+        *(Item(phrases.words("fix.top_up", name=wallet.name), Action("top_up", wallet.id)) for wallet in wallets),
+        *(Item(f"⚠ {problem}", OVERVIEW) for problem in status.problems[:1]),
+    ]
 
 
 def _fix(headline: Headline) -> Action | None:
     """Resume now, Pause all and Refresh have their own places in the menu."""
     if headline.fix == "top_up" and headline.account:
         return Action("top_up", headline.account.id)
+    if headline.fix == "open" and headline.session:
+        return Action("open", headline.session.session)
     return {"install": OVERVIEW, "add_key": Action("window", "key")}.get(headline.fix or "")
 
 
-def _task(task: TaskStatus, phrases: Phrases) -> Item:
-    offered = task_actions(task)
-    children = (
-        Item(phrases.words(f"menu.{name}"), Action(name, task.session) if name in offered else None)
-        for name in ("resume", "hold", "forget")
-    )
-    moves = tuple(Item(offer.label, Action("resume", task.session, offer.to)) for offer in task.offers)
-    resume, *rest = children
-    move = Item(phrases.words("menu.continue_on"), children=moves)
-    return Item(phrases.task_line(task, 32), children=(resume, move, *rest))
+def _tasks(status: Status, phrases: Phrases) -> list[Item]:
+    """Those that are over are listed only until the user has looked at the window."""
+    tasks = {task.session: task for task in status.tasks}
+    sessions = [one for one in status.sessions if one.needs_user or not one.is_over or status.is_new(one)]
+    items = [_task(session, tasks.get(session.session), phrases) for session in sessions[:MAX_TASKS]]
+    more = len(sessions) - MAX_TASKS
+    return items + ([Item(phrases.words("task.more", count=more), OVERVIEW)] if more > 0 else [])
 
 
-def _running(session: SessionStatus, phrases: Phrases) -> Item:
-    hold = Item(phrases.words("menu.hold"), Action("hold", session.session))
-    return Item(phrases.session_line(session, 32), children=(hold,))
-
-
-def task_actions(task: TaskStatus) -> set[str]:
-    if task.command:
-        return {"forget"}
-    return {"waiting": {"resume", "hold"}, "held": {"resume"}}.get(task.state, {"hold"}) | {"forget"}
+def _task(session: SessionStatus, task: TaskStatus | None, phrases: Phrases) -> Item:
+    words, name = phrases.words, session.session
+    label = phrases.task_line(task, 32) if task and session.state == "waiting" else phrases.session_line(session, 32)
+    actions = [Item(words(f"menu.{action}"), Action(action, name)) for action in session_actions(session, task)]
+    if not actions:
+        return Item(label, Action("open", name))
+    if task and task.offers:
+        moves = tuple(Item(offer.label, Action("resume", name, offer.to)) for offer in task.offers)
+        actions.insert(1, Item(words("menu.continue_on"), children=moves))
+    return Item(label, children=(Item(words("menu.open"), Action("open", name)), *actions))

@@ -1,7 +1,6 @@
 """Sentences about a status, shared by every face and by the agent's tools."""
 
 from datetime import datetime
-from typing import NamedTuple
 
 from ..base.language import Words
 from ..base.money import CENT, show
@@ -10,16 +9,10 @@ from ..providers.provider import DAY, HOUR, MONTH, WEEK
 from ..providers.readings import Wallet, Window
 from .account_phrases import AccountPhrases
 from .account_status import AccountStatus
+from .headline import Headline, headline
 from .status import SessionStatus, Status, TaskStatus
 
-
-class Headline(NamedTuple):
-    """`fix` names the action that helps most: `top_up`, `resume`, `hold`, `install`, `refresh` or `add_key`."""
-
-    text: str
-    fix: str | None = None
-    account: AccountStatus | None = None
-    is_fine: bool = False
+MOST_LISTED = 10
 
 
 class Phrases:
@@ -132,14 +125,28 @@ class Phrases:
         return f"{one_line(task.name, width)} · {task.why}"
 
     def session_line(self, session: SessionStatus, width: int = 60) -> str:
-        """`Port the parser · running · ¥0.31`."""
+        """`Port the parser · Failed · ¥0.31 · Invalid API key`."""
         cost = show(session.cost, session.currency) if session.cost else ""
-        parts = [one_line(session.name, width), session.detail or self.words("task.running"), cost]
+        parts = [one_line(session.name, width), self.words(f"state.{session.state}"), cost, session.detail]
         return " · ".join(filter(None, parts))
 
-    def running_list(self, status: Status) -> str:
-        lines = [f"- {self.session_line(session)}\n  {session.session}" for session in status.at_work]
-        return "\n".join([self.words("task.running_count", count=len(lines)), *lines]) if lines else ""
+    def session_lists(self, status: Status) -> tuple[str, str, str]:
+        """The tasks that need the user, those that run, and those that are over. `task_list` has those that wait."""
+        waiting = {task.session for task in status.tasks}
+        others = [session for session in status.sessions if session.session not in waiting]
+        return (
+            self._session_list("attention", [session for session in others if session.needs_user]),
+            self._session_list("running", [session for session in others if session.state == "running"]),
+            self._session_list("over", [session for session in others if session.is_over and not session.needs_user]),
+        )
+
+    def _session_list(self, name: str, sessions: list[SessionStatus]) -> str:
+        lines = [
+            f"- {one_line(self.session_line(one), 160)}\n  {one.session} · {self.words.clock(one.since, self.now)}"
+            for one in sessions[:MOST_LISTED]
+        ]
+        more = [self.words("task.more", count=len(sessions) - len(lines))] if len(sessions) > len(lines) else []
+        return "\n".join([self.words(f"task.{name}_count", count=len(sessions)), *lines, *more]) if lines else ""
 
     def cause(self, task: TaskStatus) -> str:
         kind = self.words(f"kind.{task.kind}")
@@ -165,61 +172,10 @@ class Phrases:
         return self.words("common.connected", names=", ".join(names))
 
     def headline(self, status: Status) -> Headline:
-        """The one sentence for a glance, with what to do about it."""
-        key, fix, account = self._situation(status)
-        spent = show(status.limits.spent_today, status.limits.currency)
-        features = ", ".join(self.words(f"feature.{name}") for name in status.features_off)
-        parts = [self.words(f"headline.{key}", name=account and account.name, amount=spent, features=features)]
-        active = sum(task.state != "held" for task in status.tasks)
-        if status.tasks:
-            parts.append(
-                self.words("headline.waiting" if active else "headline.held", count=active or len(status.tasks))
-            )
-        if fix == "top_up" and not (account and account.top_up_url):
-            fix = "refresh"
-        return Headline(" · ".join(parts), fix, account, key == "ok")
+        return headline(status, self.words)
 
     def fix_label(self, headline: Headline) -> str:
         return self.words(f"fix.{headline.fix}", name=headline.account and headline.account.name)
-
-    def _situation(self, status: Status) -> tuple[str, str | None, AccountStatus | None]:
-        worst = status.worst
-        waits = {task.wait for task in status.tasks}
-        if not status.plugin_installed and not status.harnesses:
-            return "no_plugin", "install", None
-        if worst and worst.level == "critical":
-            if worst.windows:
-                return "plan_used_up", None, worst
-            return "stopped_early" if worst.stopped_early else "critical", "top_up", worst
-        if waits & {"ready", "closed"}:
-            return "closed", None, None
-        if "held_failed" in waits:
-            return "failed", None, None
-        if any(task.kind == "cap" for task in status.waiting):
-            return "capped", None, None
-        if "held_interrupted" in waits:
-            return "interrupted", None, None
-        if any(task.kind == "outage" for task in status.waiting):
-            return "outage", "resume", None
-        if "manual" in waits:
-            return "manual", "resume", None
-        if status.features_off:
-            return "features_off", None, None
-        if worst and worst.level == "low":
-            return "low", None if worst.windows else "top_up", worst
-        if running_out := next((account for account in status.accounts if account.running_out), None):
-            return "running_out", "top_up", running_out
-        if status.limits.alarms and status.at_work:
-            return "alarm", "hold", None
-        if worst and worst.level == "unknown":
-            return ("unknown", "refresh", worst) if status.harnesses else ("unknown", "add_key", worst)
-        if status.waiting:
-            return "paused", "resume", None
-        if any(task.state == "held" for task in status.tasks):
-            return "paused", None, None
-        if worst is None:
-            return "no_account" if status.harnesses else "no_harness", "add_key", None
-        return "ok", None, None
 
 
 def _percent(left: float) -> str:

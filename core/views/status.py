@@ -11,6 +11,7 @@ from msgspec import Struct
 from ..accounts.levels import SEVERITY
 from ..base.money import ZERO, Currency
 from ..tasks.blockers import Kind
+from ..tasks.outcomes import State
 from .account_status import AccountStatus
 
 
@@ -42,6 +43,7 @@ class TaskStatus(Struct, frozen=True):
     command: str | None = None
     # Its turn is alive at the gate. Otherwise it is parked, and a message will wake it.
     paused: bool = False
+    is_harness_closed: bool = False
     offers: tuple[Offer, ...] = ()
 
     @property
@@ -50,15 +52,20 @@ class TaskStatus(Struct, frozen=True):
 
 
 class SessionStatus(Struct, frozen=True):
-    """Any task, whether it runs or waits. `cost` is all that its session and subagents have spent."""
+    """Any task of the last day. `cost` is all that its session has spent, and `since` when it got its `state`."""
 
     session: str
     title: str
-    state: str
+    state: State
     detail: str
     cost: Decimal
     currency: Currency
-    since: datetime | None
+    since: datetime
+    started_at: datetime
+    needs_user: bool = False
+    # The user has not typed in it for a while, or had not when it ended.
+    is_unattended: bool = False
+    is_over: bool = False
 
     @property
     def name(self) -> str:
@@ -102,6 +109,12 @@ class Status(Struct, frozen=True):
     keeps_awake: bool = False
     sessions: tuple[SessionStatus, ...] = ()
     limits: LimitsStatus = LimitsStatus()
+    # When the window last showed the user what had happened.
+    looked_at: datetime | None = None
+
+    def is_new(self, session: SessionStatus) -> bool:
+        """Whether it has ended since the user last looked."""
+        return session.is_over and (self.looked_at is None or session.since > self.looked_at)
 
     @property
     def worst(self) -> AccountStatus | None:

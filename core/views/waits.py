@@ -24,6 +24,7 @@ from ..tasks.decisions import (
 )
 from ..tasks.due import MARGIN
 from ..tasks.task import Task, Wait
+from ..tasks.world import World
 from .status import TaskStatus
 
 # An outage or a throttle that passes within these is not worth a notification.
@@ -32,21 +33,18 @@ BRIEF_TRIES = 3
 
 
 def task_status(
-    task: Task,
-    wait: Wait,
-    decision: Decision,
-    account: str | None,
-    currency: Currency | None,
-    words: Words,
-    now: datetime,
+    task: Task, world: World, decision: Decision, account: str | None, currency: Currency | None, words: Words
 ) -> TaskStatus:
-    code = _code(decision)
+    wait, now, code = task.waits[world.route], world.now, _code(decision)
     at = decision.at.replace(microsecond=0) if isinstance(decision, Until) else None
     if at and code == "hours":
         at -= MARGIN  # The hour is what the user set.
     missing = decision.missing if isinstance(decision, NeedsMoney) else None
     amount = show(missing + CENT, currency) if missing and currency else None
     is_resuming = code == "resuming" and (wait.trial is not None or not task.is_parked)
+    clock = at and words.clock(at, now)
+    why = words("wait.top_up_more" if amount else f"wait.{code}", amount=amount, at=clock, count=wait.tries)
+    is_closed = world.obstacle == "closed"
     return TaskStatus(
         session=task.session,
         title=task.place.title,
@@ -58,15 +56,14 @@ def task_status(
         resume_at=at,
         attempts=wait.tries + wait.probes,
         wait=code,
-        why=words("wait.top_up_more", amount=amount)
-        if amount
-        else words(f"wait.{code}", at=at and words.clock(at, now), count=wait.tries),
+        why=words("wait.and_closed", why=why) if is_closed and not isinstance(decision, Held | Hindered) else why,
         folder=task.place.cwd,
         profile=task.place.profile,
         account=account,
         brief=_is_brief(wait, now) and not task.hold,
         command=f"dsh headless --session-id {shlex.quote(task.session)} continue" if task.hold == "one_shot" else None,
         paused=not task.is_parked,
+        is_harness_closed=is_closed,
     )
 
 

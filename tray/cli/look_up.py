@@ -36,8 +36,10 @@ def _print_status(status: Status, as_json: bool) -> None:
         return
     phrases = Phrases(words(), now())
     parts = [phrases.headline(status).text if status.running else phrases.words("cli.stored"), *status.problems]
+    attention, running, over = phrases.session_lists(status)
+    parts.append(attention)
     parts += ["\n".join(map(phrases.card, status.accounts)), "\n".join(caps_lines(status.limits, phrases.words))]
-    parts += [phrases.task_list(status), phrases.running_list(status)]
+    parts += [phrases.task_list(status), running, over]
     if status.running:
         parts.append(phrases.connection(status))
     click.echo("\n\n".join(filter(None, parts)))

@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 from .look import COLOURS, FILL_STEPS, Look
 
 OVERSAMPLE = 4
-BADGE = "#2f6fe4"
+PAUSED, ATTENTION = "#2f6fe4", "#c026a9"
 
 
 class _Canvas:
@@ -28,7 +28,7 @@ class _Canvas:
 
 def draw_icon(look: Look, size: int) -> Image.Image:
     canvas, colour, clear = _Canvas(size), COLOURS[look.level], "#0000"
-    x = 6 if look.paused else 8  # The sign steps aside for the badge.
+    x = 6 if look.badge else 8  # The sign steps aside for the badge.
     if look.level == "critical":
         canvas.block((1, 1, 15, 15), colour, 3)
         canvas.block((x - 1, 3, x + 1, 10), "white", 0.4)
@@ -46,9 +46,14 @@ def draw_icon(look: Look, size: int) -> Image.Image:
             canvas.draw.polygon([(canvas.at(x), canvas.at(y)) for x, y in ((5, 4), (11, 4), (8, 8))], colour)
     if look.faded:
         canvas.image.putalpha(canvas.image.getchannel("A").point(lambda alpha: alpha * 0.5))
-    if look.paused:
+    if look.badge:
         canvas.block((8, 8, 18, 18), clear, 2)
-        canvas.block((9, 9, 16, 16), BADGE, 1.6)
+    if look.badge == "attention":
+        canvas.draw.ellipse(canvas.box(8.6, 8.6, 16, 16), ATTENTION)
+        canvas.block((12, 10, 13, 13), "white")
+        canvas.block((12, 14, 13, 15), "white")
+    elif look.badge == "paused":
+        canvas.block((9, 9, 16, 16), PAUSED, 1.6)
         canvas.block((11, 10.6, 12, 14.4), "white")
         canvas.block((13, 10.6, 14, 14.4), "white")
     return canvas.image.reduce(OVERSAMPLE)

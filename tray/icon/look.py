@@ -1,6 +1,6 @@
 """What the icon shows and what its tooltip says, as functions of the status."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dsh_gauge.core.accounts.levels import Level
 from dsh_gauge.core.base.text import one_line
@@ -14,6 +14,8 @@ FILL_STEPS = 8
 # Each level keeps to its own heights, whatever the thresholds are.
 FILLS: dict[Level, range] = {"ok": range(3, 9), "low": range(1, 3), "critical": range(1), "unknown": range(1)}
 
+Badge = Literal["paused", "attention"] | None
+
 
 class Look(NamedTuple):
     """Equal looks give equal pixels, so the icon is redrawn only when this changes."""
@@ -21,28 +23,35 @@ class Look(NamedTuple):
     level: Level = "unknown"
     fill: int = 0
     faded: bool = False
-    paused: bool = False
+    # A pause sign for tasks that wait, or an exclamation mark when something needs the user.
+    badge: Badge = None
 
 
+BADGES: tuple[Badge, ...] = (None, "paused", "attention")
 LOOKS = tuple(
-    Look(level, fill, faded, paused)
+    Look(level, fill, faded, badge)
     for level, fills in FILLS.items()
     for fill in fills
     for faded in (False, True)
-    for paused in (False, True)
+    for badge in BADGES
 )
 
 
 def look(status: Status) -> Look:
     worst = status.worst
+    badge: Badge = "attention" if _needing_user(status) else "paused" if status.tasks else None
     if worst is None:
-        return Look(paused=bool(status.tasks))
+        return Look(badge=badge)
     fill = min(FILLS[worst.level], key=lambda step: abs(step - worst.fill * FILL_STEPS))
-    return Look(worst.level, fill, worst.stale and worst.level != "unknown", bool(status.tasks))
+    return Look(worst.level, fill, worst.stale and worst.level != "unknown", badge)
+
+
+def _needing_user(status: Status) -> int:
+    return sum(session.needs_user for session in status.sessions)
 
 
 def tooltip(status: Status, phrases: Phrases) -> str:
-    """`DeepSeek ¥1.20 · about 8 min left · 2 parked`."""
+    """`DeepSeek ¥1.20 · about 8 min left · 2 waiting`."""
     worst, words = status.worst, phrases.words
     if worst is None:
         parts = [f"dsh-gauge · {words('level.unknown')}"]
@@ -51,6 +60,8 @@ def tooltip(status: Status, phrases: Phrases) -> str:
     else:
         left = words("account.window_left", left=phrases.left(worst)) if worst.windows else phrases.left(worst)
         parts = [f"{worst.name} {left}", phrases.age(worst) if worst.stale else phrases.time_left(worst)]
+    if needing := _needing_user(status):
+        parts.append(words("tally.needs_you", count=needing))
     if status.tasks:
         parts.append(words("menu.parked", count=len(status.tasks)))
     return one_line(" · ".join(filter(None, parts)), 120)

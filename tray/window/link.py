@@ -1,6 +1,5 @@
 """The window's connection to the app. It never blocks, and finds the app again after a restart."""
 
-import itertools
 from collections.abc import Callable
 
 import msgspec
@@ -11,6 +10,8 @@ from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.home import Home
 from dsh_gauge.core.protocol import PROTOCOL, Message, line, read_endpoint
 from dsh_gauge.core.views.status import Status
+
+from ..system import launch
 
 RETRY_MS = 500
 
@@ -25,7 +26,9 @@ class Link(QObject):
     def __init__(self, home: Home, parent: QObject) -> None:
         super().__init__(parent)
         self._home = home
-        self._ids = itertools.count(1)
+        self._next_id = 1
+        # The calls whose answer is the address of a page to open.
+        self._openings: set[int | str | None] = set()
         self._done: dict[int | str | None, Callable[[], None]] = {}
         self._token = ""
         self._was_lost = False
@@ -58,9 +61,16 @@ class Link(QObject):
         if self._socket.state() != QLocalSocket.LocalSocketState.ConnectedState:
             done()
             return
-        number = next(self._ids)
+        number, self._next_id = self._next_id, self._next_id + 1
         self._done[number] = done
         self._socket.write(line(id=number, method=method, params=params))
+
+    def open_session(self, session: str) -> None:
+        """Show the session in the Harness's page."""
+        number = self._next_id
+        self.call("address", name=session)
+        if number in self._done:
+            self._openings.add(number)
 
     def _read(self) -> None:
         latest = None
@@ -76,11 +86,15 @@ class Link(QObject):
                 done()
                 if message.error:
                     self.failed.emit(message.error.message)
+                elif message.id in self._openings:
+                    launch.web_page(msgspec.json.decode(message.result, type=str))
+                self._openings.discard(message.id)
         if latest is not None:
             self._was_lost = False
             self.status_changed.emit(msgspec.json.decode(latest, type=Status))
 
     def _on_lost(self) -> None:
+        self._openings.clear()
         while self._done:
             self._done.popitem()[1]()
         self._retry.start()

@@ -2,16 +2,25 @@
 
 from PySide6.QtWidgets import QWidget
 
+from dsh_gauge.core.views.headline import Headline
 from dsh_gauge.core.views.limits import caps_lines
-from dsh_gauge.core.views.phrases import Headline
 from dsh_gauge.core.views.status import Status
 
 from ..system import launch
 from .account_card import AccountCard, top_up
 from .context import Context
-from .running_list import RunningList
 from .task_list import TaskList
-from .widgets import Card, Text, button, column, heading, row, scrolling
+from .widgets import Card, Text, Tone, button, column, heading, row, scrolling
+
+
+def _tone(headline: Headline, status: Status) -> Tone:
+    if headline.is_fine:
+        return "ok"
+    if headline.session:
+        return "critical" if headline.session.state == "failed" else "low"
+    if headline.account:
+        return "low" if headline.account.level == "ok" else headline.account.level
+    return "low" if any(session.needs_user for session in status.sessions) else "muted"
 
 
 class Overview(QWidget):
@@ -44,7 +53,6 @@ class Overview(QWidget):
         self._card_column = column(spacing=10)
         self._no_accounts = Card(Text(words("window.no_accounts"), "muted"))
         self._tasks = TaskList(context)
-        self._running = RunningList(context)
         self._caps = Text(tone="muted")
         self._connection = Text(" ", "muted")
         parts = (
@@ -53,14 +61,13 @@ class Overview(QWidget):
             self._welcome,
             self._old,
             self._imported,
+            self._tasks,
             self._card_column,
             self._no_accounts,
             self._caps,
-            self._tasks,
-            self._running,
         )
         self.setLayout(column(scrolling(column(*parts, None, self._connection, spacing=14))))
-        for hidden in (self._fix, self._welcome, self._old, self._no_accounts, self._tasks, self._running):
+        for hidden in (self._fix, self._welcome, self._old, self._no_accounts, self._tasks):
             hidden.hide()
 
     def show_status(self, status: Status) -> None:
@@ -70,7 +77,7 @@ class Overview(QWidget):
             phrases.headline(status) if status.running else Headline(words("window.stopped_app"), "start")
         )
         self._sentence.say(headline.text)
-        self._banner.tone = headline.account.level if headline.account else "ok" if headline.is_fine else "muted"
+        self._banner.tone = _tone(headline, status)
         self._banner.update()
         self._fix.setText(phrases.fix_label(headline).replace("&", "&&") if headline.fix else "")
         welcoming = status.first_start and not self._welcome_closed
@@ -83,8 +90,7 @@ class Overview(QWidget):
         self._old.setVisible(bool(status.old_plugins))
         self._show_accounts(status)
         self._tasks.show_status(status)
-        self._tasks.show()
-        self._running.show_status(status)
+        self._tasks.setVisible(bool(status.sessions or status.accounts))
         self._caps.say(" · ".join(caps_lines(status.limits, words)))
         self._connection.say(phrases.connection(status) if status.running else words("window.stopped_hint"))
 
@@ -102,9 +108,11 @@ class Overview(QWidget):
         self._no_accounts.setVisible(not accounts)
 
     def _apply_fix(self) -> None:
-        context, (_, fix, account, _) = self._context, self._headline
+        context, (_, fix, account, _, session) = self._context, self._headline
         if fix == "top_up" and account:
             top_up(context, account)
+        elif fix == "open" and session:
+            context.link.open_session(session.session)
         elif fix == "start":
             launch.detached(launch.command(context.home))
         elif fix == "add_key":

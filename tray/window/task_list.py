@@ -1,18 +1,24 @@
-"""The waiting tasks on the Overview, with the actions for the chosen one."""
+"""Every task on the Overview, with the actions for the chosen one."""
 
+from datetime import datetime
 from functools import partial
 from pathlib import PurePath
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
+from dsh_gauge.core.base.money import show
 from dsh_gauge.core.base.text import one_line
-from dsh_gauge.core.views.menu import task_actions
-from dsh_gauge.core.views.status import Status, TaskStatus
+from dsh_gauge.core.views.menu import can_hold_all, session_actions
+from dsh_gauge.core.views.status import SessionStatus, Status, TaskStatus
 
 from .context import Context
-from .session_table import SessionTable
-from .widgets import Text, button, column, heading, row
+from .widgets import Table, Text, Tone, button, column, heading, row
+
+MOST_ROWS = 8
+COLUMNS = {"task": 27, "state": 12, "detail": 35, "spend": 8, "since": 10, "link": 8}
+ACTIONS = ("resume", "hold", "forget", "dismiss")
+TONES: dict[str, Tone] = {"needs_you": "low", "failed": "critical", "running": "ok"}
 
 
 class TaskList(QWidget):
@@ -20,61 +26,123 @@ class TaskList(QWidget):
         super().__init__()
         words = context.words
         self._context = context
-        self._tasks: dict[str, TaskStatus] = {}
-        self._running = False
-        columns = [words(f"column.{name}") for name in ("task", "folder", "why", "when")]
-        self._table = SessionTable(words("window.tasks"), columns, (30, 14, 23, 33), self._show_choice)
+        self._status: Status | None = None
+        # What was over before this time had been seen when the window opened.
+        self._seen_until: datetime | None = None
+        titles = [words(f"column.{name}") for name in COLUMNS]
+        self._table = Table(words("window.tasks"), titles, tuple(COLUMNS.values()))
+        self._table.selectionModel().selectionChanged.connect(self._show_choice)
+        self._table.clicked.connect(self._on_click)
+        self._table.activated.connect(lambda _: self._open())
         self._detail = Text(tone="muted")
         self._detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._buttons = {
-            name: button(words(f"menu.{name}"), partial(self._act, name)) for name in ("resume", "hold", "forget")
-        }
-        self._move = button(words("menu.continue_on"), self._offer_routes)
-        self._all = button(words("menu.resume_now"), lambda: context.link.call("resume"))
+        self._buttons = {name: button(words(f"menu.{name}"), partial(self._act, name)) for name in ACTIONS}
+        self._opener = button(words("menu.open"), self._open)
+        self._mover = button(words("menu.continue_on"), self._offer_routes)
+        self._resume_all = button(words("menu.resume_now"), lambda: context.link.call("resume"))
+        self._hold_all = button(words("menu.hold_all"), lambda: context.link.call("hold"))
         self._empty = Text(words("window.no_tasks"), "muted")
         self._filled = QWidget()
         resume, *others = self._buttons.values()
-        self._filled.setLayout(column(self._table, row(None, resume, self._move, *others), self._detail))
-        self.setLayout(column(row(heading(words("window.tasks")), self._all), self._empty, self._filled))
+        actions = row(self._opener, resume, self._mover, *others, None)
+        self._filled.setLayout(column(self._table, self._detail, actions))
+        header = row(heading(words("window.tasks")), self._resume_all, self._hold_all)
+        self.setLayout(column(header, self._empty, self._filled))
 
     def show_status(self, status: Status) -> None:
-        words = self._context.words
-        self._tasks, self._running = {task.session: task for task in status.tasks}, status.running
-        kinds = {kind: words(f"kind.{kind}") for kind in {task.kind for task in status.tasks}}
-        self._table.show_sessions(
-            {task.session: (task.name, PurePath(task.folder).name, kinds[task.kind], task.why) for task in status.tasks}
+        words, chosen = self._context.words, self._chosen()
+        was_empty = not (self._status and self._status.sessions)
+        if self._status is None:
+            self._seen_until = status.looked_at
+        self._status = status
+        self._table.set_rows(
+            [self._cells(one) for one in status.sessions], [self._tones(one) for one in status.sessions]
         )
-        self._filled.setVisible(bool(status.tasks))
-        self._empty.setVisible(not status.tasks)
+        # When the chosen task goes, nothing is chosen: a click meant for it must not hit its neighbour.
+        sessions = [one.session for one in status.sessions]
+        if was_empty or (chosen and chosen.session in sessions):
+            self._table.selectRow(sessions.index(chosen.session) if chosen else 0)
+        else:
+            self._table.clearSelection()
+        rows = min(MOST_ROWS, len(sessions)) * self._table.verticalHeader().defaultSectionSize()
+        self._table.setFixedHeight(
+            rows + self._table.horizontalHeader().sizeHint().height() + 2 * self._table.frameWidth()
+        )
+        self._filled.setVisible(bool(sessions))
+        self._empty.setVisible(not sessions)
         waiting = len(status.waiting)
-        self._all.setText(words("menu.resume_count", count=waiting) if waiting else words("menu.resume_now"))
-        self._all.setEnabled(bool(waiting) and status.running)
+        self._resume_all.setText(words("menu.resume_count", count=waiting) if waiting else words("menu.resume_now"))
+        self._resume_all.setEnabled(bool(waiting) and status.running)
+        self._hold_all.setEnabled(can_hold_all(status) and status.running)
+        self._show_choice()
+        if any(status.is_new(one) for one in status.sessions):
+            self._context.link.call("looked")
 
-    def _chosen(self) -> TaskStatus | None:
-        return self._tasks.get(self._table.chosen or "")
+    def _cells(self, session: SessionStatus) -> tuple[str, ...]:
+        phrases = self._context.phrases()
+        words, cost = phrases.words, show(session.cost, session.currency) if session.cost else ""
+        since = words.clock(session.since, phrases.now)
+        return session.name, words(f"state.{session.state}"), session.detail, cost, since, words("window.open_link")
+
+    def _tones(self, session: SessionStatus) -> tuple[Tone, ...]:
+        """Rows that the user had already seen, and that need nothing, are greyed."""
+        is_seen = session.is_over and self._seen_until is not None and session.since <= self._seen_until
+        usual: Tone = "muted" if is_seen and not session.needs_user else "plain"
+        is_loud = session.needs_user or session.state == "running"
+        return usual, TONES.get(session.state, "low") if is_loud else usual, usual, usual, usual, "accent"
+
+    def _chosen(self) -> SessionStatus | None:
+        rows, sessions = self._table.selectionModel().selectedRows(), self._status.sessions if self._status else ()
+        return sessions[rows[0].row()] if rows and rows[0].row() < len(sessions) else None
+
+    def _wait_of(self, session: SessionStatus | None) -> TaskStatus | None:
+        tasks = self._status.tasks if self._status and session else ()
+        return next((task for task in tasks if session and task.session == session.session), None)
 
     def _show_choice(self) -> None:
-        task = self._chosen()
+        session, is_running = self._chosen(), bool(self._status and self._status.running)
+        task = self._wait_of(session)
+        offered = session_actions(session, task) if session else []
         for name, action in self._buttons.items():
-            action.setEnabled(self._running and task is not None and name in task_actions(task))
-        self._move.setEnabled(self._running and task is not None and bool(task.offers))
-        if task is None:
-            self._detail.say("")
-            return
+            action.setVisible(name in offered)
+            action.setEnabled(is_running)
+        self._mover.setVisible(bool(task and task.offers))
+        self._opener.setEnabled(is_running and session is not None)
+        self._detail.say(self._explain(session, task) if session else "")
+
+    def _explain(self, session: SessionStatus, task: TaskStatus | None) -> str:
+        """The line under the table has room for what a cell cuts off."""
         phrases = self._context.phrases()
-        stopped = phrases.words("window.stopped", age=phrases.words.age(task.parked_at, phrases.now))
-        self._detail.say(task.command or " · ".join(filter(None, [stopped, one_line(task.reason, 140)])))
+        if task and task.command:
+            return task.command
+        started = phrases.words("window.started", age=phrases.words.age(session.started_at, phrases.now))
+        reason = task.reason if task and task.reason != session.detail else ""
+        parts = [
+            one_line(session.detail, 200),
+            one_line(reason, 140),
+            started,
+            PurePath(task.folder).name if task else "",
+        ]
+        return " · ".join(filter(None, parts))
 
     def _act(self, name: str) -> None:
-        if task := self._chosen():
-            self._context.link.call(name, name=task.session)
+        if session := self._chosen():
+            self._context.link.call(name, name=session.session)
+
+    def _on_click(self, index: QModelIndex) -> None:
+        if index.column() == list(COLUMNS).index("link"):
+            self._open()
+
+    def _open(self) -> None:
+        if session := self._chosen():
+            self._context.link.open_session(session.session)
 
     def _offer_routes(self) -> None:
-        if (task := self._chosen()) is None:
+        if (task := self._wait_of(self._chosen())) is None:
             return
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for offer in task.offers:
             move = partial(self._context.link.call, "resume", name=task.session, on=offer.to)
             menu.addAction(offer.label.replace("&", "&&")).triggered.connect(lambda _=False, move=move: move())
-        menu.popup(self._move.mapToGlobal(self._move.rect().bottomLeft()))
+        menu.popup(self._mover.mapToGlobal(self._mover.rect().bottomLeft()))

@@ -193,6 +193,7 @@ class _Rows(QAbstractTableModel):
         super().__init__(parent)
         self.columns = columns
         self.rows: Sequence[Sequence[str]] = []
+        self.tones: Sequence[Sequence[Tone]] = []
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
         return 0 if parent.isValid() else len(self.rows)
@@ -200,7 +201,9 @@ class _Rows(QAbstractTableModel):
     def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
         return len(self.columns)
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | QColor | None:
+        if role == Qt.ItemDataRole.ForegroundRole and self.tones:
+            return colour(self.tones[index.row()][index.column()])
         if role == Qt.ItemDataRole.DisplayRole:
             return self.rows[index.row()][index.column()]
         if role == Qt.ItemDataRole.ToolTipRole:  # A tooltip is always markup.
@@ -240,10 +243,10 @@ class Table(QTableView):
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         header.setStretchLastSection(True)
 
-    def set_rows(self, rows: Sequence[Sequence[str]]) -> None:
-        if rows != self._rows.rows:
+    def set_rows(self, rows: Sequence[Sequence[str]], tones: Sequence[Sequence[Tone]] = ()) -> None:
+        if (rows, tones) != (self._rows.rows, self._rows.tones):
             self._rows.beginResetModel()
-            self._rows.rows = rows
+            self._rows.rows, self._rows.tones = rows, tones
             self._rows.endResetModel()
 
     def viewportEvent(self, event: QEvent) -> bool:

@@ -1,0 +1,48 @@
+"""What became of a task that is over."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from msgspec import Struct
+
+from .task import Ended, Task
+
+State = Literal["running", "waiting", "needs_you", "failed", "finished", "stopped"]
+
+# After this long without a word from the user, they are taken to be away.
+LEFT_ALONE = timedelta(minutes=5)
+SHOWN_FOR = timedelta(days=1)
+
+_STATES: dict[str, State] = {"finished": "finished", "failed": "failed", "cut_off": "needs_you"}
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    """`attended_at` is when the user last typed in the task, or else when it began."""
+
+    session: str
+    title: str
+    ended: Ended
+    attended_at: datetime
+    started_at: datetime
+    at: datetime
+    is_dismissed: bool = False
+
+    @property
+    def state(self) -> State:
+        return _STATES.get(self.ended.outcome, "stopped")
+
+    @property
+    def needs_user(self) -> bool:
+        return self.state in ("failed", "needs_you") and not self.is_dismissed
+
+    def is_shown(self, now: datetime) -> bool:
+        """What needs the user stays until they have seen to it."""
+        return self.needs_user or now - self.at < SHOWN_FOR
+
+
+def outcome_of(task: Task, ended: Ended, at: datetime) -> Outcome | None:
+    """A session that is archived or deleted leaves nothing to show."""
+    if ended.outcome in ("archived", "deleted"):
+        return None
+    started_at = task.started_at or at
+    return Outcome(task.session, task.place.title, ended, task.typed_at or started_at, started_at, at)

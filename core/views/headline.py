@@ -1,0 +1,103 @@
+"""The one sentence for a glance. It names what the user must do first."""
+
+from typing import NamedTuple
+
+from ..base.language import Words
+from ..base.money import show
+from .account_status import AccountStatus
+from .status import SessionStatus, Status
+
+
+class Headline(NamedTuple):
+    """`fix` names the action that helps most, under `[fix]` in the translations. It acts on `account` or `session`."""
+
+    text: str
+    fix: str | None = None
+    account: AccountStatus | None = None
+    is_fine: bool = False
+    session: SessionStatus | None = None
+
+
+class _Situation(NamedTuple):
+    key: str
+    fix: str | None = None
+    account: AccountStatus | None = None
+    session: SessionStatus | None = None
+
+
+def headline(status: Status, words: Words) -> Headline:
+    key, fix, account, session = _for_the_user(status) or _for_the_record(status)
+    first = words(
+        f"headline.{key}",
+        name=account and account.name,
+        amount=show(status.limits.spent_today, status.limits.currency),
+        features=", ".join(words(f"feature.{name}") for name in status.features_off),
+        count=_count(status, key),
+    )
+    is_closed = key != "closed" and any(task.is_harness_closed and task.state != "held" for task in status.tasks)
+    counts = {state: _count(status, state) for state in ("needs_you", "failed") if state != key}
+    held = sum(task.state == "held" and task.wait != "held_failed" for task in status.tasks)
+    counts |= {"waiting": sum(task.state != "held" for task in status.tasks), "held": held}
+    rest = [words(f"tally.{name}", count=count) for name, count in counts.items() if count]
+    if fix == "top_up" and not (account and account.top_up_url):
+        fix = "refresh"
+    text = " · ".join([first, *([words("tally.closed")] if is_closed else []), *rest])
+    return Headline(text, fix, account, key == "ok", session)
+
+
+def empty_wallets(status: Status) -> list[AccountStatus]:
+    """Those that are in use and have run out, or that have too little for a task that waits on them."""
+    awaited = {task.account for task in status.waiting if task.wait == "top_up"}
+    wallets = (account for account in status.accounts if not account.windows)
+    return [one for one in wallets if one.id in awaited or (one.in_use and one.level == "critical")]
+
+
+def _count(status: Status, state: str) -> int:
+    return sum(session.needs_user and session.state == state for session in status.sessions)
+
+
+def _for_the_user(status: Status) -> _Situation | None:
+    """Work that stands still until the user acts."""
+    waits = {task.wait for task in status.tasks}
+    if not status.plugin_installed and not status.harnesses:
+        return _Situation("no_plugin", "install")
+    for wallet in empty_wallets(status):
+        is_empty = wallet.level == "critical" and not wallet.stopped_early
+        is_stopping = wallet.stopped_early and bool(status.at_work)
+        return _Situation(
+            "critical" if is_empty else "stopped_early" if is_stopping else "too_little", "top_up", wallet
+        )
+    for state in ("needs_you", "failed"):
+        for session in (one for one in status.sessions if one.needs_user and one.state == state):
+            return _Situation(state, "open" if status.harnesses else None, session=session)
+    if waits & {"ready", "closed"}:
+        return _Situation("closed")
+    if any(task.kind == "cap" for task in status.waiting):
+        return _Situation("capped")
+    if "held_interrupted" in waits:
+        return _Situation("interrupted")
+    return _Situation("manual", "resume") if "manual" in waits else None
+
+
+def _for_the_record(status: Status) -> _Situation:
+    """What mends itself, or may soon need the user."""
+    worst = status.worst
+    if worst and worst.level == "critical":
+        return _Situation("plan_used_up", account=worst)
+    if any(task.kind == "outage" for task in status.waiting):
+        return _Situation("outage", "resume")
+    if status.features_off:
+        return _Situation("features_off")
+    if worst and worst.level == "low":
+        return _Situation("low", None if worst.windows else "top_up", worst)
+    for account in (account for account in status.accounts if account.running_out):
+        return _Situation("running_out", "top_up", account)
+    if status.limits.alarms and status.at_work:
+        return _Situation("alarm", "hold")
+    if worst and worst.level == "unknown":
+        return _Situation("unknown", "refresh" if status.harnesses else "add_key", worst)
+    if any(task.state != "resuming" for task in status.tasks):
+        return _Situation("paused", "resume" if status.waiting else None)
+    if worst is None:
+        return _Situation("no_account" if status.harnesses else "no_harness", "add_key")
+    return _Situation("ok")
