@@ -283,7 +283,7 @@ def main(runs=1000, seed=1):
         early, final = (statistics.mean(error <= limit for error in found) for found in errors)
         print(f"{name} | within {limit:.0%} at ¥2: {early:.0%} | at the end: {final:.0%}")
     for name, world in RESTART_WORLDS.items():
-        print(name, restarts(world, runs // 10, seed), sep=" | ")
+        print(name, restarts(world, runs * 3 // 100, seed), sep=" | ")
 
 
 if __name__ == "__main__":
