@@ -66,6 +66,8 @@ class BillingRecord(Struct):
     factor: Decimal = ONE
     earlier_factor: Decimal = ONE
     lag: float | None = None
+    # How far our calls have drawn the wallet down, at the table's prices: their cost, less the top-ups since.
+    drawn: Decimal = ZERO
     # The cost of calls before this time is no longer corrected.
     final_before: float = 0
     # When we last spent something that the calls do not hold.
@@ -108,6 +110,7 @@ class Billing:
         place = bisect_right(self._times, call.at)
         self.calls.insert(place, call)
         self._mark_unsaved(call.at)
+        record.drawn += call.listed
         if place == len(self._times) and call.at >= record.read_at:
             self._times.append(call.at)
             self._totals.append(self._totals[-1] + call.listed)
@@ -189,6 +192,7 @@ class Billing:
         move = Move(record.since, record.read_at, now, fall, clean=record.blind_at < record.read_at - LONGEST_LAG)
         last = record.moves[-1] if record.moves else None
         self._fall_since_fit += max(ZERO, fall)
+        record.drawn = max(ZERO, record.drawn + min(ZERO, fall) / record.factor)
         if fall > 0 and move.clean and not self._most_ours(move):
             record.idle_falls = [*record.idle_falls[-1:], now]
         if last and last.clean == move.clean and 0 < last.fall < self._small_fall and 0 < fall < self._small_fall:

@@ -33,6 +33,8 @@ RUN_OF_MISSES = 2
 # The reserve always has room for one cache miss. It has room for more only where that is cheap: for a second
 # session's miss up to the first amount, and for a handoff that misses throughout up to the second. Both are in CNY.
 SECOND_MISS_UP_TO, RUN_OF_MISSES_UP_TO = Decimal("0.2"), Decimal(1)
+# Beside heavy spending more is cheap, so the second amount grows to this share of what was drawn from the wallet.
+RUN_OF_MISSES_SHARE = Decimal("0.1")
 
 
 class MeteredCall(Struct, frozen=True):
@@ -166,9 +168,11 @@ class Meter:
         costs += [self._stop_cost(price, context) for price, context in joining]
         expected = sum((cost.expected for cost in costs), ZERO)
         dearest, second = heapq.nlargest(2, [ZERO, ZERO, *(cost.cache_miss for cost in costs)])
+        drawn = self._real(self.billing.record.drawn)
+        cheap = max(convert(RUN_OF_MISSES_UP_TO, "CNY", self.currency), drawn * RUN_OF_MISSES_SHARE)
         return max(
             expected + dearest + min(second, convert(SECOND_MISS_UP_TO, "CNY", self.currency)),
-            min(expected + dearest * HANDOFF_STEPS, convert(RUN_OF_MISSES_UP_TO, "CNY", self.currency)),
+            min(expected + dearest * HANDOFF_STEPS, cheap),
         )
 
     def restart_costs(self, waiting: Sequence[tuple[Price, int]]) -> tuple[Decimal, Decimal]:

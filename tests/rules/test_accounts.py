@@ -86,6 +86,17 @@ def test_a_run_of_misses_is_expected_to_last_through_the_handoff_but_a_cold_star
     assert reserves[0] == reserves[1] == reserves[3] < 5 * PRO.of(Usage(miss=200_000)) < reserves[2]
 
 
+def test_heavy_spending_makes_room_for_a_run_of_dear_misses_until_it_is_topped_up():
+    wallet = account("100")
+    step(wallet, Usage(hit=200_000))
+    usual = wallet.meter.reserve()
+    wallet.take_call(call(Usage(output=6000), 1, is_step=False), A_FEN_A_TOKEN)
+    wallet.take(cny("39.97"), at(10))
+    assert usual < 2 * PRO.of(Usage(miss=200_000)) and wallet.meter.reserve() > 4 * PRO.of(Usage(miss=200_000))
+    wallet.take(cny("100"), at(20))
+    assert wallet.meter.reserve() == usual
+
+
 def test_an_early_stop_keeps_its_line_after_its_sessions_stop_and_ends_with_a_real_top_up():
     wallet = account("2.00")
     assert step(wallet, Usage(hit=450_000)) == "critical" and wallet.is_early(DEFAULTS)
