@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-FAST, WAITING, IDLE = (timedelta(seconds=seconds) for seconds in (10, 30, 300))
+HOPING, FAST, WAITING, IDLE = (timedelta(seconds=seconds) for seconds in (5, 10, 15, 300))
 EAGER = timedelta(minutes=15)
 # Short turns in a row share one read.
 LEAST_GAP = timedelta(seconds=1)
@@ -22,7 +22,7 @@ class Activity(Struct, frozen=True):
 def poll_gap(activity: Activity, failures: int, now: datetime) -> timedelta:
     """The time from one poll to the next. Errors back off from 10 s: the first one after a wake is common."""
     hoping = activity.hoping_since and now - activity.hoping_since < EAGER
-    gap = FAST if activity.steps_run or hoping else WAITING if activity.task_waits else IDLE
+    gap = HOPING if hoping else FAST if activity.steps_run else WAITING if activity.task_waits else IDLE
     if failures:
         return min(FAST * (1 << min(failures - 1, 5)), IDLE if gap == IDLE else timedelta(minutes=1))
     return LEAST_GAP if activity.wanted else gap

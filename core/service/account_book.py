@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from ..accounts.account import Account, AccountRecord
 from ..accounts.meter import MeteredCall
-from ..accounts.prices import Price, Usage
+from ..accounts.prices import Price
 from ..base.money import ZERO, Currency, convert, show
 from ..providers import PROVIDERS
 from ..providers.readings import Funds, Reading
@@ -89,11 +89,6 @@ class AccountBook:
             key = SpendKey(day, account.record.id if account else "", None, call.root)
             self._spend.add(key, Spend(call.title, ZERO, steps, call.usage.total))
         return cost
-
-    def take_reply(
-        self, account: Account, session: str, root: str, title: str, model: str, usage: Usage, now: datetime
-    ) -> None:
-        self.take_call(account, MeteredCall(session, root, title, "", model, usage, True, now))
 
     def take_refusal(self, account: Account) -> None:
         """The provider has refused a call for money or quota, so an empty reading is right after all."""

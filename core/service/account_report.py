@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ..accounts.account import Account
 from ..accounts.levels import SEVERITY
 from ..base.money import ZERO, tidy
-from ..providers import PROVIDERS
+from ..providers import PROVIDERS, described
 from ..providers.readings import Funds, Plan
 from ..settings import BalanceSettings, Settings
 from ..views.account_status import AccountStatus, Estimate
@@ -24,7 +24,7 @@ def account_status(state: State, account: Account, now: datetime, routes: tuple[
     problem = account.problem
     return AccountStatus(
         id=record.id,
-        name=PROVIDERS[record.provider].name,
+        name=_name(state, account),
         routes=routes,
         level=account.level(settings, now),
         known_level=account.known_level(settings),
@@ -38,9 +38,10 @@ def account_status(state: State, account: Account, now: datetime, routes: tuple[
         stopped_early=account.is_early(settings),
         fill=_fill(account, settings),
         estimate=_estimate(state, account, now) if funds else None,
-        top_up_url=record.top_up_url,
+        top_up_url=None if funds and funds.is_key_limit else record.top_up_url,
         running_out=account.is_running_out,
         doubted=account.is_doubted,
+        key_limit=bool(funds and funds.is_key_limit),
     )
 
 
@@ -62,6 +63,14 @@ def account_statuses(state: State, with_tasks: set[str | None], now: datetime) -
         )
         for view in views
     )
+
+
+def _name(state: State, account: Account) -> str:
+    """An account that the user has described goes by the name of its route."""
+    provider = PROVIDERS[account.record.provider]
+    if provider is not described.PROVIDER:
+        return provider.name
+    return next(iter(state.listed_accounts().get(account.record.id, ())), provider.name)
 
 
 def _long_name(view: AccountStatus, state: State) -> str:

@@ -147,7 +147,7 @@ class App:
     def notice_files(self) -> None:
         """Apply edits to the settings, the prices and the setup, and notice new reports."""
         state, home = self.state, self.state.home
-        if self._differs("settings", (stamp(home.config), stamp(home.prices))):
+        if self._differs("settings", (stamp(home.config), stamp(home.prices), stamp(home.public_prices))):
             state.load_files()
             with state.problems.reporting("contract"):
                 state.store.set_meta("settings", msgspec.json.encode(state.settings).decode())

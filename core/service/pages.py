@@ -46,4 +46,5 @@ class Pages:
         """First the Harness that runs the task, and then the one that started last."""
         task = self._state.tasks.by_session.get(session or "")
         own = task and self._state.harnesses.serving(task.place)
-        return sorted(reversed(list(self._state.harnesses)), key=lambda harness: harness is not own)
+        newest_first = list(self._state.harnesses)[::-1]
+        return sorted(newest_first, key=lambda harness: harness is not own)

@@ -33,6 +33,9 @@ class AccountPhrases:
             return ""
         return self._words("account.doubted_plan") if self._account.windows else self._words("account.doubted_wallet")
 
+    def key_limit(self) -> str:
+        return self._words("account.key_limit") if self._account.key_limit else ""
+
     def learned_price(self) -> str:
         estimate = self._account.estimate
         if estimate is None or estimate.price_factor == 1:

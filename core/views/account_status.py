@@ -33,6 +33,7 @@ class AccountStatus(Struct, frozen=True):
 
     `running_out` warns that about 20 minutes are left at the present pace; it changes no level.
     `doubted` says that the reading shows nothing left while calls are answered, so the level ignores it.
+    `key_limit` says that `total` is what the key may still spend, which no top-up raises.
     """
 
     id: str
@@ -54,3 +55,4 @@ class AccountStatus(Struct, frozen=True):
     top_up_url: str | None = None
     running_out: bool = False
     doubted: bool = False
+    key_limit: bool = False

@@ -92,7 +92,7 @@ class Phrases:
     def findings(self, account: AccountStatus) -> list[str]:
         """What the meter has found out, which explains a level or a line that differs from the reading's."""
         about = AccountPhrases(self.words, account)
-        return [about.doubt(), about.running_out(), about.raised_lines(), about.learned_price()]
+        return [about.key_limit(), about.doubt(), about.running_out(), about.raised_lines(), about.learned_price()]
 
     def account_line(self, account: AccountStatus) -> str:
         """`DeepSeek  ¥0.18 · just now`."""

@@ -48,8 +48,8 @@ def test_a_poll_that_beats_the_network_after_a_wake_keeps_the_last_value_for_ten
     [
         (Activity(), 300),
         (Activity(steps_run=True), 10),
-        (Activity(False, at(-899), True), 10),
-        (Activity(False, at(-901), True), 30),
+        (Activity(False, at(-899), True), 5),
+        (Activity(False, at(-901), True), 15),
         (Activity(wanted=True), 1),
     ],
 )

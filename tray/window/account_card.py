@@ -86,7 +86,7 @@ class AccountCard(Card):
         about = AccountPhrases(phrases.words, account)
         estimates = [phrases.spent(account), phrases.unseen(account), phrases.outlook(account)]
         self._estimates.say(phrases.words.join([*estimates, about.raised_lines(), about.learned_price()]))
-        notes = [phrases.early(account), about.running_out(), about.doubt(), account.problem or ""]
+        notes = [phrases.early(account), about.running_out(), about.doubt(), about.key_limit(), account.problem or ""]
         self._note.say(phrases.words.join(notes) if running else "")
         self._top_up.setVisible(bool(account.top_up_url and account.wallets))
         self._refresh.setEnabled(running)
