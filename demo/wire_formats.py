@@ -14,6 +14,8 @@ class Say:
 
     text: str = "Done."
     thinking: str = ""
+    # Why it ends, in Anthropic's format. `max_tokens` is a reply that is cut off.
+    stop_reason: str = "end_turn"
 
 
 @dataclass
@@ -44,7 +46,7 @@ def anthropic_stream(model: str, reply: Say | Call, usage: dict[str, int]) -> li
         events.append({"type": "content_block_start", "index": index, "content_block": block})
         events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         events.append({"type": "content_block_stop", "index": index})
-    stop = {"stop_reason": "end_turn" if isinstance(reply, Say) else "tool_use"}
+    stop = {"stop_reason": reply.stop_reason if isinstance(reply, Say) else "tool_use"}
     events.append({"type": "message_delta", "delta": stop, "usage": {"output_tokens": usage["output_tokens"]}})
     events.append({"type": "message_stop"})
     return [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events]

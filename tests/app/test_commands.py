@@ -142,7 +142,8 @@ def test_tasks_can_be_held_resumed_and_forgotten_and_say_why_they_wait(app):
     app.run("hold", "s")
     assert "Port the parser · held" in app.run("status")
     app.run("forget", "s")
-    assert "There is no task" in app.run("forget", "s", code=1)
+    assert "Port the parser · Stopped · You called it off" in app.run("status")
+    assert "There is no task" in app.run("forget", "other", code=1)
     assert [event["kind"] for event in json.loads(app.run("history", "--json"))["events"]] == [
         "forgotten",
         "held_user",

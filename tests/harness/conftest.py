@@ -51,6 +51,9 @@ def stack(shared, monkeypatch):
     for task in shared.gauge.status().tasks:
         with suppress(GaugeError):  # It may have just finished.
             shared.gauge.call("forget", task.session)
+    for session in shared.gauge.status().sessions:
+        if session.needs_user:
+            shared.gauge.call("forget", session.session)
     shared.gauge.home.config.write_text("")
     for stand_in in (shared.provider, shared.other):
         stand_in.pages, stand_in.read_delay, stand_in.step_cost = {}, 0, Decimal(0)

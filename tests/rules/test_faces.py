@@ -13,7 +13,7 @@ from dsh_gauge.core.views.menu import Action, build_menu
 from dsh_gauge.tray.icon.drawing import draw_icon
 from dsh_gauge.tray.icon.look import SIZES, Look, look, tooltip
 from dsh_gauge.tray.icon.presenter import Presenter
-from tests.support.facts import account_view, at, phrases, status, task_view
+from tests.support.facts import account_view, at, phrases, session_view, status, task_view
 
 EMPTY = account_view("critical", "0.18")
 PLAN = account_view(
@@ -33,17 +33,29 @@ def test_the_menu_leads_with_the_fix():
     assert [item.label for item in menu] == [
         "Out of money · 2 tasks waiting", "Top up DeepSeek…", "",
         "DeepSeek  ¥0.18 · just now", "GLM  5 h: 0% left, resets 08:12 · week: 70% left", "",
-        "Resume now (2)", "Port the parser · after top-up", "b · after top-up", "Pause all",
-        "Resume automatically", "",
+        "Port the parser · after top-up", "b · after top-up", "",
+        "Resume now (2)", "Pause all", "Resume automatically", "",
         "Refresh", "Settings…", "Quit",
     ]  # fmt: skip
-    assert menu[1].action == Action("top_up", "a") and menu[10].checked
-    assert [(item.label, item.action) for item in menu[7].children] == [
-        ("Resume", Action("resume", "a")),
-        ("Continue on…", None),
-        ("Hold", Action("hold", "a")),
-        ("Forget", Action("forget", "a")),
+    assert menu[1].action == Action("top_up", "a") and menu[11].checked
+    assert [item.action for item in menu[6].children] == [
+        Action(name, "a") for name in ("open", "resume", "hold", "forget")
     ]
+
+
+def test_a_failure_or_a_question_is_never_all_good():
+    for state, text in (("failed", "A task failed"), ("needs_you", "A task needs you")):
+        morning = status(account_view(), sessions=[session_view(state=state), session_view("t", "finished")])
+        first, fix, *_ = build_menu(morning, phrases())
+        assert (first.label, fix.action) == (text, Action("open", "s"))
+        assert look(morning).badge == "attention" and "1 needs you" in tooltip(morning, phrases())
+
+
+def test_a_finished_task_leaves_the_menu_once_the_user_has_looked():
+    done = [session_view(state="finished", detail="All tests pass.")]
+    line = "Port the parser · Finished · All tests pass."
+    assert line in [item.label for item in build_menu(status(sessions=done, looked_at=at(-1)), phrases())]
+    assert line not in [item.label for item in build_menu(status(sessions=done, looked_at=at(1)), phrases())]
 
 
 def test_resume_now_is_always_there_and_disabled_when_nothing_waits():
@@ -54,7 +66,7 @@ def test_resume_now_is_always_there_and_disabled_when_nothing_waits():
 def test_with_200_tasks_and_long_titles_the_menu_stays_short():
     tasks = [task_view(str(number), title="<b>x</b>\n" * 600) for number in range(200)]
     labels = [item.label for item in build_menu(status(EMPTY, tasks=tasks), phrases())]
-    assert len(labels) <= 18 and "and 195 more…" in labels
+    assert len(labels) <= 22 and "and 192 more…" in labels
     assert all(len(label) <= 80 and "\n" not in label for label in labels)
 
 
@@ -68,7 +80,7 @@ def test_the_tooltip_says_what_is_left_for_how_long_and_what_is_parked():
 def test_the_icon_follows_the_worst_account_in_use():
     assert look(status(account_view(), PLAN)) == Look("ok", 6)
     assert look(status(account_view(), account_view("low", stale=True, fill=0.2), tasks=[task_view()])) == Look(
-        "low", 2, True, True
+        "low", 2, True, "paused"
     )
     assert look(status()) == Look("unknown")
 
@@ -82,7 +94,8 @@ def test_every_look_differs_without_its_colour(size):
         Look("critical"),
         Look("unknown"),
         Look("ok", 8, faded=True),
-        Look("critical", paused=True),
+        Look("critical", badge="paused"),
+        Look("critical", badge="attention"),
     ]
     assert len({draw_icon(one, size).getchannel("A").tobytes() for one in looks}) == len(looks)
 

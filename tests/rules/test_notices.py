@@ -1,8 +1,13 @@
 """What the user is told, and how often."""
 
+from decimal import Decimal
+
+import pytest
+
 from dsh_gauge.core.tasks.events import Event
 from dsh_gauge.core.views.notices import NoticeBoard
-from tests.support.facts import T0, account_view, at, phrases, status, task_view
+from dsh_gauge.core.views.status import LimitsStatus
+from tests.support.facts import T0, account_view, at, phrases, session_view, status, task_view
 
 OK, LOW, EMPTY = account_view(), account_view("low", "1.20"), account_view("critical", "0.18")
 
@@ -50,7 +55,7 @@ def test_a_night_of_tries_gives_one_notice_when_it_has_lasted_and_one_when_it_en
     assert user.titles(status(tasks=[task_view(brief=True)]), parked_outage=["s"]) == []
     night = [task_view(wait=wait) for wait in ("retry", "resuming") * 50]
     assert [title for task in night for title in user.titles(status(tasks=[task]))] == ["A task is waiting"]
-    assert user.told(status(), resumed=["s"]) == [("Task resumed", "Port the parser")]
+    assert user.told(status(), resumed=["s"]) == [("Task resumed", "Port the parser", "s")]
 
 
 def test_news_of_many_tasks_is_told_in_groups():
@@ -59,6 +64,7 @@ def test_news_of_many_tasks_is_told_in_groups():
     assert notice == (
         "30 tasks are waiting",
         "Port the parser · after top-up; Port the parser · after top-up; and 28 more…",
+        "0",
     )
     changed = status(tasks=[task_view("0", wait="ready"), task_view("1", state="held", wait="held_age")])
     assert user.titles(changed, held_age=["1"], resumed=names[2:]) == [
@@ -73,7 +79,7 @@ def test_a_failed_resume_and_an_interruption_are_told_as_such():
     failed = task_view("f", state="held", wait="held_failed", reason="Invalid API key")
     cut = task_view("i", state="held", wait="held_interrupted")
     first, second = User().told(status(tasks=[failed, cut]), held_failed=["f"], parked_interrupted=["i"])
-    assert first == ("A task could not be resumed", "Port the parser · Invalid API key")
+    assert first == ("A task could not be resumed", "Port the parser · Invalid API key", "f")
     assert second.title == "A task was interrupted"
 
 
@@ -85,3 +91,40 @@ def test_tasks_that_wait_at_a_start_are_news_but_held_ones_are_not():
 def test_an_early_stop_is_told_with_its_reason():
     [notice] = User().told(status(account_view("critical", "1.20", stopped_early=True)))
     assert "¥1.20 left" in notice.body and "needed to pay for the handoff" in notice.body
+
+
+@pytest.mark.parametrize(
+    ("state", "title"), [("finished", "Task finished"), ("failed", "A task failed"), ("needs_you", "A task needs you")]
+)
+def test_the_fate_of_a_task_is_told_once_and_only_to_a_user_who_is_away(state, title):
+    user = User()
+    assert user.told(status(sessions=[session_view(state=state, is_unattended=False)])) == []
+    away = status(sessions=[session_view(state=state, detail="Which port?")])
+    assert user.told(away) == [(title, "Port the parser · Which port?", "s")]
+    assert user.told(away) == []
+
+
+def test_a_task_that_the_user_stopped_and_one_that_ended_before_the_start_are_not_told():
+    first = status(sessions=[session_view("old", "failed")])
+    assert User(first).told(status(sessions=[*first.sessions, session_view(state="stopped")])) == []
+
+
+def test_a_task_that_ends_as_soon_as_it_goes_on_is_one_notice():
+    user = User()
+    assert user.titles(status(tasks=[task_view()]), parked_balance=["s"]) == ["A task is waiting"]
+    done = status(sessions=[session_view(state="finished", is_unattended=False)])
+    assert user.titles(done, resumed=["s"]) == ["Task resumed and finished"]
+
+
+def test_a_cap_and_a_move_are_told_as_such():
+    user, capped = User(), task_view(kind="cap", wait="capped", reason="It has reached its cap of ¥5.00")
+    [notice] = user.told(status(tasks=[capped]), parked_cap=["s"])
+    assert notice.title == "A task has reached a spending cap" and "¥5.00" in notice.body
+    assert user.titles(status(), moved=["s"]) == ["A task has moved to another route"]
+
+
+def test_each_ring_of_the_alarm_is_told_once_and_names_the_dearest_task():
+    user, running = User(), [session_view("cheap", cost=Decimal(1)), session_view("dear", cost=Decimal(50))]
+    rung = [status(sessions=running, limits=LimitsStatus(spent_today=Decimal(51), alarms=n)) for n in (1, 1, 2)]
+    [first], none, [_] = map(user.told, rung)
+    assert (first.title, first.session, none) == ("¥51.00 spent today", "dear", [])

@@ -11,7 +11,7 @@ from dsh_gauge.core.providers.readings import funds
 from dsh_gauge.core.tasks.facts import Ending, Place, Report
 from dsh_gauge.core.views.account_status import AccountStatus
 from dsh_gauge.core.views.phrases import Phrases
-from dsh_gauge.core.views.status import HarnessStatus, Status, TaskStatus
+from dsh_gauge.core.views.status import HarnessStatus, SessionStatus, Status, TaskStatus
 
 T0 = datetime(2027, 1, 2, 7, tzinfo=UTC)
 NO_MONEY, THROTTLED, WEEKLY = "Insufficient Balance", "Rate limit reached", "Weekly usage limit reached"
@@ -61,8 +61,18 @@ def task_view(session="s", **fields):
     return TaskStatus(session, **(usual | fields))
 
 
-def status(*accounts, tasks=(), **fields):
-    return Status(True, accounts, tuple(tasks), (HarnessStatus("web", 1),), at(3600), **fields)
+def session_view(session="s", state="running", detail="", **fields):
+    usual = {"title": "Port the parser", "cost": ZERO, "currency": "CNY", "since": T0, "started_at": T0}
+    usual |= {"needs_user": state in ("failed", "needs_you"), "is_unattended": True}
+    usual |= {"is_over": state in ("failed", "finished", "stopped")}
+    return SessionStatus(session, state=state, detail=detail, **(usual | fields))
+
+
+def status(*accounts, tasks=(), sessions=(), **fields):
+    """Each task that waits is also among the sessions."""
+    tasks = tuple(tasks)
+    sessions = (*sessions, *(session_view(task.session, "waiting", task.why, title=task.title) for task in tasks))
+    return Status(True, accounts, tasks, (HarnessStatus("web", 1),), at(3600), sessions=sessions, **fields)
 
 
 def phrases(language="en", now=T0):

@@ -85,6 +85,15 @@ class Gauge:
         except TimeoutError:
             raise AssertionError(f"no task with {wanted} among {self.status().tasks}\n{self.log()}") from None
 
+    def session(self, session, state):
+        """Wait until the session is shown in this state."""
+        try:
+            return wait_for(
+                lambda: next((s for s in self.status().sessions if (s.session, s.state) == (session, state)), None)
+            )
+        except TimeoutError:
+            raise AssertionError(f"{session} is not {state} among {self.status().sessions}\n{self.log()}") from None
+
     def gone(self, session):
         try:
             wait_for(lambda: all(task.session != session for task in self.status().tasks))
