@@ -18,14 +18,34 @@ from pathlib import Path
 from dsh_gauge.core.storage import history
 from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.core.storage.store import Store
-from dsh_gauge.core.tasks.facts import Place
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.demo.provider import Page
 from tests.support.desktop import Desktop
+from tests.support.facts import NO_MONEY
 from tests.support.stack import scratch_stack
-from tests.support.wire import ScriptedHarness, park
+from tests.support.wire import ScriptedHarness
 
-TITLES = {"en": ("Port the parser", "Write the migration guide"), "zh": ("移植解析器", "编写迁移指南")}
+# One task in each state. The first of each pair is its title, and the second what it last said or asked.
+TASKS = {
+    "en": {
+        "money": ("Port the parser", ""),
+        "quota": ("Write the migration guide", ""),
+        "finished": ("Upgrade the test runner", "All 412 tests pass on the new runner."),
+        "failed": ("Translate the changelog", "Invalid API key"),
+        "asking": ("Set up the staging server", "Which port shall it listen on?"),
+        "running": ("Profile the importer", ""),
+        "stopped": ("Rename the settings", ""),
+    },
+    "zh": {
+        "money": ("移植解析器", ""),
+        "quota": ("编写迁移指南", ""),
+        "finished": ("升级测试框架", "412 个测试在新框架上全部通过。"),
+        "failed": ("翻译更新日志", "Invalid API key"),
+        "asking": ("搭建预发布服务器", "要监听哪个端口？"),
+        "running": ("分析导入器性能", ""),
+        "stopped": ("重命名设置项", ""),
+    },
+}
 ROUTE = "deepseek-official"
 
 
@@ -36,7 +56,7 @@ def make_history(home, titles, now):
             at, title = now - timedelta(hours=hours_ago), titles[hours_ago // 30 % 2]
             spent = min(left - 0.18, chance.uniform(0.3, 1.3) * (hours_ago % 24 < 13))
             left -= spent
-            key = history.SpendKey(at.date(), ROUTE, "CNY", title)
+            key = history.SpendKey(at.date(), ROUTE, "CNY", ("money", "finished")[hours_ago // 30 % 2])
             history.add_spend(db, {key: history.Spend(title, Decimal(f"{spent:.4f}"), round(spent * 90))})
             if left < 0.2 and hours_ago > 30:
                 left, later = 30.18, at + timedelta(minutes=50)
@@ -50,9 +70,9 @@ def make_history(home, titles, now):
 
 
 def set_scene(stack, language):
-    gauge, now, titles = stack.gauge, datetime.now(UTC), TITLES[language]
+    gauge, now, tasks = stack.gauge, datetime.now(UTC), TASKS[language]
     gauge.home.config.write_text(f'language = "{language}"\nnotifications = false\n')
-    make_history(gauge.home, titles, now)
+    make_history(gauge.home, [tasks["money"][0], tasks["finished"][0]], now)
     stack.provider.balance = Decimal("0.18")
     limits = [
         {
@@ -62,16 +82,35 @@ def set_scene(stack, language):
             "percentage": used,
             "nextResetTime": (time.time() + hours * 3600) * 1000,
         }
-        for unit, number, used, hours in ((3, 5, 62, 2.2), (6, 1, 30, 100))
+        for unit, number, used, hours in ((3, 5, 100, 2.2), (6, 1, 30, 100))
     ]
     stack.other.pages["/api/monitor/usage/quota/limit"] = Page(200, {"data": {"limits": limits}})
     gauge.start("--tray", "qt")
-    ScriptedHarness(
+    harness = ScriptedHarness(
         gauge.home, {ROUTE: ("https://api.deepseek.com", stack.provider), "glm": ("https://api.z.ai", stack.other)}
     )
     gauge.refresh()
-    for number, (title, folder) in enumerate(zip(titles, ("parser", "docs"), strict=True)):
-        park(gauge, f"session-{number}", place=Place("web", 1, route=ROUTE, title=title, cwd=f"/projects/{folder}"))
+    play_night(harness, tasks, now)
+
+
+def play_night(harness, tasks, now):
+    def ended(kind, **fields):
+        return {"ending": {"kind": kind, **fields}, "in_turn": False, "busy": False}
+
+    fates = {
+        "money": ended("error", failure={"message": NO_MONEY}),
+        "quota": ended("error", failure={"message": "Usage limit reached for 5 hour"}),
+        "finished": ended("completed", replied=True, last_words=tasks["finished"][1]),
+        "failed": ended("error", failure={"message": tasks["failed"][1], "status": 401}),
+        "asking": {"question": {"kind": "question", "text": tasks["asking"][1], "at": now - timedelta(hours=1)}},
+        "running": {},
+        "stopped": ended("aborted", cause="user"),
+    }
+    for number, (name, fate) in enumerate(fates.items()):
+        route = {"quota": "glm", "running": "local", "asking": "local"}.get(name, ROUTE)
+        place = {"profile": "web", "pid": 1, "boot": harness.boot, "route": route, "title": tasks[name][0]}
+        harness.report(name, place=place, at=now - timedelta(hours=7))
+        harness.report(name, place=place, at=now - timedelta(minutes=25 + number * 47), **fate)
 
 
 def xdotool(*arguments):
@@ -93,7 +132,7 @@ def take(folder, language, pages, themes):
         time.sleep(3)
         xdotool("mousemove", 1262, 22, "click", 3)
         menu = folder / f"menu-{language}.png"
-        subprocess.run(["import", "-window", "root", "-crop", "600x460+680+0", "-trim", "+repage", menu], check=True)
+        subprocess.run(["import", "-window", "root", "-crop", "700x700+580+0", "-trim", "+repage", menu], check=True)
         xdotool("key", "Escape")
         panel = desktop.with_panel().panel
         for page in pages:
@@ -111,7 +150,7 @@ def take(folder, language, pages, themes):
 if __name__ == "__main__":
     target = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("images")).absolute()
     target.mkdir(exist_ok=True)
-    for code in TITLES:
+    for code in TASKS:
         if sys.argv[1:]:
             take(target, code, ("overview", "settings", "key", "history"), ("light", "dark"))
         else:

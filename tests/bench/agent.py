@@ -48,66 +48,88 @@ def tokens():
     def compact(value):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
-    def hundredth(stack):
-        session = stack.session(*steps(100))
-        stack.harness.turn(session, "work")
+    def hundredth(stack, turns):
+        replies = steps(100)
+        replies[100 // turns - 1 :: 100 // turns] = [Say()] * turns
+        session = stack.session(*replies)
+        for _ in range(turns):
+            stack.harness.turn(session, "work")
         request = stack.requests(session)[99]
         body, system = request.body, compact(request.body.get("system"))
-        text = "\n".join([system, compact(body["tools"]), *request.texts])
-        return count_tokens(
-            text, compact([body.get("system"), body["tools"], body["messages"]]), system + compact(body["tools"])
-        )
+        fixed = system + compact(body["tools"])
+        joined, *each = count_tokens("\n".join([fixed, *request.texts]), fixed, *request.texts)
+        return sum(each), joined, each[0]
 
     count_tokens()
     with scratch_stack() as stack:
         stack.harness.start()
-        without = hundredth(stack)
+        without = {turns: hundredth(stack, turns) for turns in (1, 20)}
         for language in ("en", "zh"):
             stack.gauge.home.config.write_text(f'language = "{language}"')
             stack.start()
-            text, body, fixed = (ours - theirs for ours, theirs in zip(hundredth(stack), without, strict=True))
-            yield f"added to the 100th request, {language}", f"{text} tokens of text; {body} with the JSON around it"
+            for turns, theirs in without.items():
+                text, joined, fixed = (ours - bare for ours, bare in zip(hundredth(stack, turns), theirs, strict=True))
+                name = f"added to the 100th request, {turns} turns, {language}"
+                yield name, f"{text} tokens of text; {joined} with a separator after each message"
             yield f"policy and tool schemas, {language}", f"{fixed} tokens"
 
 
+def load_probe(stack):
+    """Put the plugin inside the probe. Returns a function that ends the Harness and gives each call's wait in ms."""
+    stack.gauge.run("plugin", "uninstall")
+    output = stack.gauge.home.folder / "waits.json"
+    config = {"plugin": str((PACKAGE / "plugin/index.mjs").resolve()), "output": str(output)}
+    probe = {"id": "probe", "name": str(Path(__file__).with_name("probe.mjs")), "config": config}
+    stack.harness = stack.new_harness({"insert": [probe]})
+    return lambda: stack.harness.stop() or json.loads(output.read_text())
+
+
+def spread_of_waits(held):
+    p99 = statistics.quantiles(held, n=100, method="inclusive")[98]
+    return f"added wait median {statistics.median(held):.2f} ms, p99 {p99:.2f} ms, worst {max(held):.1f} ms"
+
+
+def ms_a_step(stack, sessions, count):
+    names = [stack.session(*steps(count)) for _ in range(sessions)]
+
+    def work():
+        for name in names:
+            stack.prompt(name)
+        for name in names:
+            stack.harness.do("idle", name)
+
+    return seconds(work) * 1000 / sessions / count
+
+
 def waits():
-    def run(stack, sessions, count):
-        names = [stack.session(*steps(count)) for _ in range(sessions)]
-
-        def work():
-            for name in names:
-                stack.harness.do("prompt", name, text="work")
-            for name in names:
-                stack.harness.do("idle", name)
-
-        return seconds(work) * 1000 / sessions / count
-
     for sessions, count in ((1, 300), (20, 50)):
         with scratch_stack() as stack:
             stack.harness.start()
-            yield f"{sessions} at once, no plugin", f"{run(stack, sessions, count):.1f} ms a step"
+            yield f"{sessions} at once, no plugin", f"{ms_a_step(stack, sessions, count):.1f} ms a step"
         for case in ("endpoint at 300 ms", "endpoint hanging", "app frozen", "app stopped"):
             with scratch_stack() as stack:
-                stack.gauge.run("plugin", "uninstall")
-                output = stack.gauge.home.folder / "waits.json"
-                config = {"plugin": str((PACKAGE / "plugin/index.mjs").resolve()), "output": str(output)}
-                stack.harness = stack.new_harness(
-                    {"insert": [{"id": "probe", "name": str(Path(__file__).with_name("probe.mjs")), "config": config}]}
-                )
+                finish = load_probe(stack)
                 stack.start().provider.read_delay = 0.3 if "300" in case else 3600
                 if case == "app frozen":
                     stack.gauge.process.send_signal(signal.SIGSTOP)
                 elif case == "app stopped":
                     stack.gauge.stop()
-                each = run(stack, sessions, count)
-                stack.harness.stop()
-                held = json.loads(output.read_text())
-                p99 = statistics.quantiles(held, n=100)[98]
-                yield (
-                    f"{sessions} at once, {case}",
-                    f"{each:.1f} ms a step; added wait median {statistics.median(held):.2f} ms,"
-                    f" p99 {p99:.2f} ms, worst {max(held):.1f} ms",
-                )
+                each = ms_a_step(stack, sessions, count)
+                yield f"{sessions} at once, {case}", f"{each:.1f} ms a step; {spread_of_waits(finish())}"
+
+
+def long_session():
+    with scratch_stack() as stack:
+        finish = load_probe(stack)
+        session, events = stack.start().session(), 0
+        while events < 12_000:
+            stack.replies[session] = steps(100)
+            stack.harness.turn(session, "work")
+            stack.provider.requests.clear()
+            events = len(stack.harness.do("events", session))
+        held = finish()
+        yield "the first 200 steps", spread_of_waits(held[:200])
+        yield f"the last 200 steps, up to {events} events", spread_of_waits(held[-200:])
 
 
 def resumes():
@@ -119,9 +141,9 @@ def resumes():
 
     with scratch_stack() as stack:
         provider = stack.start().provider
-        # `park` ends with a read, so each top-up comes at the worst moment.
+        # `pause` ends with a read, so each top-up comes at the worst moment.
         samples = [
-            request_after(stack, stack.park(), lambda: setattr(provider, "balance", Decimal(10))) for _ in range(3)
+            request_after(stack, stack.pause(), lambda: setattr(provider, "balance", Decimal(10))) for _ in range(3)
         ]
         yield "top-up to request", spread_ms(samples)
 
@@ -131,7 +153,7 @@ def resumes():
         ):
             samples = []
             for _ in range(10):
-                session = stack.park()
+                session = stack.pause()
                 provider.balance = Decimal(10)
                 samples.append(request_after(stack, session, trigger))
             yield f"Resume now to request, by {name}", spread_ms(samples)
@@ -140,20 +162,29 @@ def resumes():
         for _ in range(3):
             stack.set_balance("10")
             reset = int(time.time()) + 3
-            session = stack.session(refusal(429, f"Weekly limit reached; resets_at: {reset}"))
-            stack.harness.turn(session, "work")
+            session = stack.prompt(stack.session(refusal(429, f"Weekly limit reached; resets_at: {reset}")))
             stack.gauge.task(session)
             stack.finished(session)
             samples.append(stack.requests(session)[-1].at - reset)
         yield "stated reset to request", spread_ms(samples)
 
-        # A reading that looks healthy is what makes the app try at all.
-        stack.gauge.run("config", "set", "resume.enabled", "off")
-        sessions = [stack.session(*[refusal(402, "Insufficient Balance")] * 9) for _ in range(50)]
-        for session in sessions:
+        stack.gauge.run("config", "set", "resume.fallback", "glm/glm-5")
+        samples = []
+        for _ in range(10):
+            session = stack.session(refusal(429, "Weekly usage limit reached"))
             stack.harness.turn(session, "work")
-        before = len(provider.requests)
+            samples.append(stack.other.requests[-1].at - stack.requests(session)[0].at)
+        yield "refusal to the fallback's first request", spread_ms(samples)
+
+    with scratch_stack() as stack:
+        # A reading that looks healthy is what makes the app try at all.
+        stack.start().gauge.run("config", "set", "resume.enabled", "off")
+        stack.provider.outage = refusal(402, "Insufficient Balance")
+        for _ in range(50):
+            stack.gauge.task(stack.prompt(stack.session()))
+        before = len(stack.provider.requests)
         stack.gauge.run("config", "set", "resume.enabled", "on")
         wait_for(lambda: sum(task.attempts for task in stack.gauge.status().tasks) == 2, 200, 0.5)
         time.sleep(10)
-        yield "50 tasks on an account that still refuses", f"{len(provider.requests) - before} requests in 2 attempts"
+        sent = len(stack.provider.requests) - before
+        yield "50 tasks on an account that still refuses", f"{sent} requests in 2 attempts"

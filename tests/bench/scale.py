@@ -103,7 +103,6 @@ def scale():
             harness = deepseek_harness(gauge, stack.provider)
             cases = {command: lambda command=command, gauge=gauge: gauge.run(*command.split()) for command in COMMANDS}
             asks = {
-                "step": ("step", {"session": "s", "turn": 1, "route": ROUTE}),
                 "check_balance": ("tool", {"name": "check_balance", "route": ROUTE}),
                 "quota_autoresume": ("tool", {"name": "quota_autoresume"}),
                 "/quota-resume": ("command", {"name": "quota-resume"}),
@@ -112,6 +111,7 @@ def scale():
             cases |= {
                 name: lambda ask=ask, harness=harness: harness.ask(ask[0], **ask[1]) for name, ask in asks.items()
             }
+            cases["a step"] = harness.step
             cases |= {
                 f"{page} page": lambda page=page, gauge=gauge: open_page(application, gauge.home, page)
                 for page in PAGES
@@ -123,7 +123,7 @@ def scale():
 
             def resume_all(gauge=gauge, harness=harness, count=count):
                 gauge.run("resume")
-                wait_for(lambda: len(harness.resumes) >= count - 1, 300)
+                wait_for(lambda: len(harness.wakes) >= count - 1, 300)
 
             figures["resume, until all are sent"].append(round(seconds(resume_all) * 1000))
             gauge.stop()

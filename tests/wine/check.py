@@ -17,7 +17,7 @@ from tests.support.wire import park
 
 WORK = Path(sys.argv[1]).absolute()
 RUN_KEY = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Run"
-# The plugin's own connection code, in the role of a Harness that takes one resume.
+# The plugin's own connection code, in the role of a Harness that is asked to wake one task.
 NODE_CLIENT = """
 import { writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
@@ -25,7 +25,7 @@ const { Link } = await import(pathToFileURL(process.argv[2]));
 const link = new Link(process.argv[3], { role: "harness", profile: "web", pid: 1 });
 link.onReady(() => link.notify("setup", { routes: [], resumable: true }));
 link.serve("tail", () => ({ access: "open" }));
-link.serve("resume", (order) => process.exit(writeFileSync(`${process.argv[3]}.order`, JSON.stringify(order))));
+link.serve("wake", (order) => process.exit(writeFileSync(`${process.argv[3]}.order`, JSON.stringify(order))));
 link.open();
 setTimeout(() => process.exit(1), 120_000);
 """
@@ -86,7 +86,7 @@ def check(home, provider):
     subprocess.run(["import", "-window", "root", WORK / "menu.png"], check=True)
     xdotool("mousemove", 1100, 61, "sleep", 0.5, "click", 1)
     finish(node)
-    assert json.loads(Path(f"{home.endpoint}.order").read_text())["session"] == "s"
+    assert json.loads(Path(f"{home.endpoint}.order").read_text())["task"]["session"] == "s"
     passed(f"Resume now in pystray's menu reached a Node client on the named pipe (see {WORK / 'menu.png'})")
 
     finish(gauge("autostart", "on"))
