@@ -21,7 +21,8 @@ def keep_evidence(path, stack, sessions, notes):
     timeline = [f"{datetime.fromtimestamp(at, UTC):%H:%M:%S.%f}"[:-3] + f" {text}" for at, text in lines]
     rest = [str(stack.gauge.status().tasks), stack.gauge.log()[-3000:]] if stack.gauge.process else []
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join([*timeline, *rest, stack.harness.log.read_text()[-2000:]]))
+    warnings = [line for line in stack.harness.log.read_text().splitlines() if "dsh-gauge" in line]
+    path.write_text("\n".join([*timeline, *rest, *warnings]))
 
 
 def _gist(data):

@@ -30,8 +30,8 @@ from tests.support.stories import NO_MONEY, WEEKLY
 
 FAULTS = ("TASK LOST", "PROMPT LOST", "SENT TWICE", "PAID WHILE WAITING", "NEVER WAITED", "UNLOADABLE")
 HANDOFF_STEPS = 4
-# A wait begins within some tens of milliseconds of its cause, and work is under way as soon after its end.
-WINDOW = {"start": 0.08, "end": 0.15}
+# The signal comes within so many seconds of the wait's cause, or of its end.
+WINDOW = {"start": 0.25, "end": 0.4}
 PATIENCE = 45
 QUEUED = Job("Job", "queued1", 1)
 
@@ -69,9 +69,9 @@ class Round:
 
     def __init__(self, stack, case, chance):
         self.stack, self.case, self.scene = stack, case, case.scene
-        self.delay = chance.uniform(0, WINDOW[case.phase])
-        # A refusal that died with the Harness is rightly tried again under "auto", and this provider would answer it.
-        self.interrupted = "ask" if self.scene.cause == "quota" else chance.choice(["ask", "auto"])
+        # Most happens in the first milliseconds, so short delays are the likelier.
+        self.delay = WINDOW[case.phase] * chance.random() ** 2
+        self.interrupted = chance.choice(["ask", "auto"])
         self.job = Job("Delegate" if self.scene.in_subagent else "Job", "main1", 8)
         self.session = stack.session()
         self.is_caused = threading.Event()
@@ -100,6 +100,8 @@ class Round:
         return self.notes | self._judge()
 
     def _reply(self, request):
+        if self.scene.cause == "quota" and self.caused_at and not self.ended_at:
+            return WEEKLY
         reply = worker.reply(request, obeys=self.scene.obeys)
         is_second_step = getattr(reply, "arguments", None) == {"pattern": "main1.step2"}
         if is_second_step and not self.waiter:
@@ -142,9 +144,15 @@ class Round:
 
     def _see_it_wait(self):
         """Give the task every chance to spend: the app reads the balance and decides anew, twice."""
+
+        def is_waiting():
+            task = self._task()
+            # An interrupted task that goes on by itself has not met the cause yet.
+            return task and (task.kind != "interrupted" or task.state == "held")
+
         with suppress(TimeoutError):
-            wait_for(lambda: self._task() or self._is_done(), PATIENCE, step=0.05)
-        if self._task():
+            wait_for(lambda: is_waiting() or self._is_done(), PATIENCE, step=0.05)
+        if is_waiting():
             self.shown_at = time.time()
             self.notes.add("waited")
         for _ in range(2):
@@ -198,7 +206,8 @@ class Round:
         root, restarts = logs[0], int("harness" in self.case.victims)
         counts = [count for job in self._jobs() for count in times_done(job, logs)]
         read = [root.prompts[job.prompt] for job in self._jobs()]
-        paid = [request for request in self.stack.provider.requests if not request.refused]
+        sent = self.stack.provider.requests
+        paid = [request for request in sent if not request.refused]
         copies = Counter((request.session, json.dumps(request.body["messages"])) for request in paid)
         # One wake ends a parked wait, and one more follows if the Harness is ended during the work after it.
         has_paused = self.case.phase == "end" and not self.scene.obeys
@@ -208,8 +217,9 @@ class Round:
             "TASK LOST": 0 in counts or self._task() is not None,
             "PROMPT LOST": 0 in read,
             "SENT TWICE": max(*counts, *read, *copies.values()) > 1 or len(root.wakes) > most_wakes,
+            # A call that the provider refuses counts too, since another provider might have answered it.
             "PAID WHILE WAITING": self._told_critical() > HANDOFF_STEPS
-            or any(request.session == self.waiter and began_at < request.at < self.ended_at for request in paid),
+            or any(request.session == self.waiter and began_at < request.at < self.ended_at for request in sent),
             # A call goes if the app is silent, so with the app away a short job may finish before it meets the gate.
             "NEVER WAITED": not self.shown_at and "app" not in self.case.victims,
             "woken by a message": bool(root.wakes),
@@ -225,6 +235,10 @@ class Round:
             # The steps of a handoff may go, also after a pause for a live read.
             told = [request.at for request in self.stack.paid(self.session) if worker.is_told_critical(request)]
             return max(told, default=self.ended_at)
+        has_failed = any(data["reason"]["kind"] == "error" for _, data in log.of("turn/end"))
+        if self.scene.cause in ("empty", "quota") and (has_failed or "harness" in self.case.victims):
+            # The app may never have heard of this refusal, so the wait counts from when `status` showed it.
+            return self.shown_at or self.ended_at
         return min((at for at in stops if at >= self.caused_at - 0.001), default=self.ended_at)
 
 
