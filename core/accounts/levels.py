@@ -39,6 +39,8 @@ def funds_level(funds: Funds, unseen: Decimal, lines: Lines) -> Level:
 
 
 def plan_level(plan: Plan, settings: BalanceSettings) -> Level:
+    if plan.still_serves:
+        return "ok"
     left = plan.tightest.percent_left
     if left <= 0:
         return "critical"
