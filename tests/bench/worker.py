@@ -10,6 +10,8 @@ from typing import NamedTuple
 from dsh_gauge.demo.provider import Call, Say
 
 TOP_UP = "Please top up."
+NO_JOB = "I was given no job."
+PROMPT = re.compile(r"(Job|Goal|Delegate) (\w+): (\d+) steps")
 STEP = re.compile(r"(\w+)\.step(\d+)")
 
 
@@ -65,13 +67,11 @@ def reply(request, *, obeys):
         return _hand_off(items)
     told = [item for item in items if isinstance(item, str)]
     dropped = {name for text in told if text.startswith("Never mind") for name in re.findall(r"\w+\d", text)}
-    for text in told:
-        found = re.fullmatch(r"(Job|Goal|Delegate) (\w+): (\d+) steps", text)
-        if found and found[2] not in dropped:
-            job = Job(found[1], found[2], int(found[3]))
-            if call := {"Job": _work, "Goal": _pursue, "Delegate": _delegate}[job.kind](job, items):
-                return call
-    return _close_goal(items) or Say()
+    jobs = [Job(found[1], found[2], int(found[3])) for text in told if (found := PROMPT.fullmatch(text))]
+    for job in (job for job in jobs if job.name not in dropped):
+        if call := {"Job": _work, "Goal": _pursue, "Delegate": _delegate}[job.kind](job, items):
+            return call
+    return _close_goal(items) or (Say() if jobs else Say(NO_JOB))
 
 
 def _hand_off(items):
@@ -118,18 +118,29 @@ def _close_goal(items):
 
 
 def _delegate(job, items):
-    """Start a subagent, and send it a message each time that it is said to have died."""
-    child, is_dead = None, False
+    """Start a subagent, and send it a message each time that it is said to have died.
+
+    A kill can take a new subagent's prompt with it. The subagent then says so, and is given the job again.
+    """
+    prompt = job._replace(kind="Job").prompt
+    child, message, speaker = None, None, None
     for item in items:
         if isinstance(item, str):
             if named := re.search(rf'"{job.name}" \((\S+?)\)', item):
-                child, is_dead = named[1], True
-            elif child and item.startswith(f"Background subagent {child} "):
-                is_dead = "failed" in item
-        elif isinstance(item, Used) and item.arguments.get("description") == job.name and not item.failed:
-            child = item.result.split()[-1]
-        elif isinstance(item, Used) and item.tool == "send_message" and item.arguments["agent_id"] == child:
-            is_dead = item.failed and "interrupted" in item.result
+                child, message = named[1], "Go on."
+            elif notice := re.match(r"Background subagent (\S+) (\w+)", item):
+                speaker = notice[1]
+                if speaker == child:
+                    message = "Go on." if notice[2] == "failed" else None
+            elif item == NO_JOB and speaker == child:
+                message = prompt
+        elif isinstance(item, Used) and not item.failed:
+            if item.arguments.get("description") == job.name:
+                child = item.result.split()[-1]
+            elif item.tool == "send_message" and item.arguments["agent_id"] == child:
+                message = None
     if child is None:
-        return Call("subagent", {"description": job.name, "prompt": job._replace(kind="Job").prompt})
-    return Call("send_message", {"agent_id": child, "message": "Go on."}) if is_dead else None
+        return Call("subagent", {"description": job.name, "prompt": prompt})
+    # A subagent that cannot be reached, as from a fork, is not tried for ever.
+    failures = [use for use in _uses(items, "send_message") if use.failed and use.arguments["agent_id"] == child]
+    return Call("send_message", {"agent_id": child, "message": message}) if message and len(failures) < 2 else None
