@@ -132,7 +132,9 @@ USUAL = {
 METHODS = [
     "gate",
     "answering",
-    "replied",
+    "spent",
+    "flying",
+    "catalogue",
     "left",
     "report",
     "archived",
