@@ -46,6 +46,8 @@ export function serveWakes(ctx, link, sessions, reports, queue) {
     const agent = sessions.agentNamed(task.session);
     if (agent?.status !== "idle" || archived().includes(task.session) || markOf(agent) !== mark) return false;
     queue.wake(agent, wakeMessage(text), task);
+    // The model must hear that `critical` has passed, so the first call waits for the app.
+    sessions.notes(agent.session).spareSteps = 0;
     sessions.notes(agent.session).task.woken += 1;
     reports.post(agent.session, { durable: true });
     return true;
