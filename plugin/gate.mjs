@@ -107,6 +107,8 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
     notes.isTurnPrompted ||= isStepPrompted;
     if (session === root) task.isStopped = false;
     else if (isNewTurn) task.subagents.set(session, { id: session.id, name: sessions.label(session) });
+    // An older plugin saw this turn begin, and the model has replied, so someone has started the session.
+    if (isNewTurn && step > 1 && session === root) task.woken += 1;
     if (isNewTurn) reports.post(root);
   }
 
