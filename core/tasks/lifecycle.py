@@ -86,7 +86,9 @@ def end_wait(task: Task, wait: Wait, trial: Trial | None = None) -> Task:
     passed = replace(wait, tries=0, probes=0, try_failed=False, trial=None, asked_by=None)
     if task.is_parked and wait == task.main_wait:
         return with_wait(task, replace(passed, trial=trial))  # The root session still has to be woken.
-    return replace(without_wait(task, wait.route), recent_wait=passed, replies_since_wait=1)
+    task = replace(without_wait(task, wait.route), recent_wait=passed, replies_since_wait=1)
+    # A hold that came while the try was out still needs a wait to be shown by.
+    return hold(task, task.hold, wait.stopped_at) if task.hold else task
 
 
 def park(task: Task) -> Task:
