@@ -157,7 +157,9 @@ class Worlds:
         record, settings = account.record, self._state.settings.balance
         plan = record.reading if isinstance(record.reading, Plan) else None
         payer = Payer(record.id, rose_at=record.rose_at, usable_at=plan.usable_at if plan else None)
-        if record.id not in self._state.accounts.readable:
+        # A Harness that has only just connected has not yet said which accounts it can read.
+        is_joining = any(harness.hello.supported and not harness.setup for harness in self._state.harnesses)
+        if record.id not in self._state.accounts.readable and not is_joining:
             return payer
         return replace(
             payer,
