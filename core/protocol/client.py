@@ -4,7 +4,7 @@ import io
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, TypeVar
 
 import msgspec
@@ -48,7 +48,8 @@ def connect(home: Home, timeout: float = 5) -> Iterator[Client]:
                 connection = stack.enter_context(socket.socket(socket.AF_UNIX))
                 connection.settimeout(timeout)
                 connection.connect(endpoint.address)
-                stream = stack.enter_context(connection.makefile("rwb"))
+                stream = connection.makefile("rwb")
+                stack.callback(_close, stream)
         except BlockingIOError:  # It listens, but has stopped accepting.
             raise GaugeError("not_answering") from None
         except OSError:
@@ -56,6 +57,12 @@ def connect(home: Home, timeout: float = 5) -> Iterator[Client]:
         client = Client(stream)
         client.call("hello", object, token=endpoint.token, protocol=PROTOCOL, role="client")
         yield client
+
+
+def _close(stream: IO[bytes]) -> None:
+    """Closing sends what a failed write has left, and fails again."""
+    with suppress(OSError):
+        stream.close()
 
 
 def call(home: Home, method: str, shape: type[T], /, *, timeout: float = 5, **params: object) -> T:
