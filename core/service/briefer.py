@@ -39,7 +39,7 @@ class Briefer:
         state = self._state
         task, settings, words = state.tasks.by_session[call.root], state.settings.balance, state.words
         # A wake message says this itself. A typed prompt has replaced that message.
-        is_take_over = call.prompted and is_try and not is_repeat(call)
+        is_take_over = call.prompted and (is_try or bool(task.dead)) and not is_repeat(call)
         reminder = left_behind(written_handoff(task), task.dead, words) if is_take_over else ""
         if account is None or settings.snapshots == "off":
             self._note_handoff(task, call, False, now)
