@@ -101,6 +101,7 @@ def _with_facts(task: Task, report: Report) -> Task:
         pending=report.pending,
         stranded=() if report.restored else tuple(entry for entry in task.stranded if entry.id not in queued),
         subagents=_named(report.subagents),
+        dead=tuple(dict.fromkeys((*task.dead, *_named(report.dead))))[: lifecycle.MAX_DEAD],
         contexts=report.contexts or task.contexts,
     )
 
@@ -156,8 +157,7 @@ def _stopped(task: Task, report: Report, blocker: Blocker | None) -> Task:
     if wait.trial and wait.trial.session == task.session:  # The try was granted, but never made.
         wait = replace(wait, trial=None, hurried=True)
     task = lifecycle.with_wait(task, replace(wait, tries=max(wait.tries, report.attempts)))
-    dead = tuple(dict.fromkeys((*task.dead, *_named(report.dead))))[: lifecycle.MAX_DEAD]
-    return lifecycle.park(replace(task, dead=dead))
+    return lifecycle.park(task)
 
 
 def _blocker(ending: Ending, at: datetime, settings: ResumeSettings) -> Blocker | None:
