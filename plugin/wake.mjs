@@ -26,7 +26,8 @@ export function serveWakes(ctx, link, sessions, reports, queue) {
     for (const parked of change.added ?? []) {
       const agent = sessions.agentNamed(parked.session);
       // If a turn is under way, the app has not yet heard of it.
-      const isInTurn = agent !== undefined && sessions.notes(agent.session).turn > 0;
+      const notes = agent && sessions.notes(agent.session);
+      const isInTurn = notes !== undefined && (notes.turn > 0 || notes.wasParked);
       shared.parked.set(parked.session, isInTurn ? { ...parked, is_parked: false } : parked);
       if (agent) sessions.attempt(() => queue.restore(agent, parked));
     }
