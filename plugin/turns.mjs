@@ -25,6 +25,7 @@ export function describeEnding({ data: { reason } }, reports) {
 export function watchTurns(ctx, link, sessions, reports, stops) {
   ctx.on("session/event", (/** @type {Session} */ session, /** @type {SessionEvent} */ event) => {
     if (event.type === "assistant/message") onReply(session, event.data);
+    else if (event.type === "turn/start" && sessions.isSubagent(session)) onSubagentStart(session);
     else if (event.type === "compaction/end") sessions.notes(session).compactionError = String(event.data.error ?? "");
     // An `interrupted` ending is written while a session loads, long after the fact.
     else if (event.type === "turn/end" && event.data.reason?.kind !== "interrupted") onEnd(session, event);
@@ -73,6 +74,13 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
     notes.replied ||= !interrupted;
     notes.compactionError = "";
     if (!notes.memo?.hands_off) notes.task.dead = [];
+  }
+
+  /** Its first step is some way off, and the Harness may end before that. @param {Session} session */
+  function onSubagentStart(session) {
+    const root = sessions.root(session);
+    sessions.notes(root).task.subagents.set(session, { id: session.id, name: sessions.label(session) });
+    reports.post(root);
   }
 
   /** @param {Session} session @param {SessionEvent} event */
