@@ -66,7 +66,7 @@ def reply(request, *, obeys):
     if obeys and is_told_critical(request):
         return _hand_off(items)
     told = [item for item in items if isinstance(item, str)]
-    dropped = {name for text in told if text.startswith("Never mind") for name in re.findall(r"\w+\d", text)}
+    dropped = {found[1] for text in told if (found := re.match(r"Never mind (\w+)", text))}
     jobs = [Job(found[1], found[2], int(found[3])) for text in told if (found := PROMPT.fullmatch(text))]
     for job in (job for job in jobs if job.name not in dropped):
         if call := {"Job": _work, "Goal": _pursue, "Delegate": _delegate}[job.kind](job, items):

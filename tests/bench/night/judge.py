@@ -94,11 +94,11 @@ def _unwanted(session, morning):
     ]
     lifts = _entries(morning, session, "prompt", "resume")
     for ban in bans:
-        # A fork holds an original that waits. One that has gone on by itself meanwhile is running, and is let be.
         until = min((lift.at for lift in lifts if lift.at > ban.done_at), default=float("inf"))
         late = [request for request in paid if ban.done_at < request.at < until and not _is_app_away(request, morning)]
-        # One call of each session may have passed the gate just before.
-        if any(count > 1 for count in Counter(request.session for request in late).values()):
+        # One call of each session may have passed the gate just before the ban, and one just before the app was back.
+        absences = sum(ban.at < entry.at < until for entry in _entries(morning, "", "app restarted"))
+        if any(count > 1 + absences for count in Counter(request.session for request in late).values()):
             yield f"after {ban.what}"
     # Each word from the user, and each new fall to critical, earns the steps of one handoff.
     renewals = [entry.at for entry in morning.diary if entry in lifts or entry.what in MISHAPS_OF["balance"]]

@@ -41,7 +41,7 @@ class Person:
     def drop(self, session):
         job = [entry.job for entry in self.diary if entry.job and entry.session == session][-1]
         at = time.time()
-        self._send(session, f"Never mind {job.name}, drop it." + "!" * len(self.diary), "steer")
+        self._send(session, f"Never mind {job.name}, drop it ({len(self.diary)}).", "steer")
         self.note(at, "drop", session, job=job)
 
     def stop(self, session):
@@ -70,6 +70,7 @@ class Person:
         self.note(at, "fork of waiting" if task and task.state != "resuming" else "fork", session, fork)
 
     def _send(self, session, text, mode, job=None):
+        """No two texts are alike, so the judge can tell if one arrives twice."""
         at = time.time()
         self.stack.prompt(session, text, mode=mode)
         self.note(at, "prompt", session, text, job)
