@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 
 class Person:
-    """With no app, the moves that need it are left out."""
+    """With no app, there is no way to hold a task, so that move is left out."""
 
     def __init__(self, stack, sessions):
         self.stack, self.sessions = stack, sessions
@@ -55,6 +55,10 @@ class Person:
         self._ask_app("hold", session)
 
     def resume(self, session):
+        """On the bare Harness, the way to resume is to type."""
+        self._ask_app("resume", session) if self.stack.gauge.process else self.type(session)
+
+    def lift_hold(self, session):
         self._ask_app("resume", session)
 
     def fork(self, session):

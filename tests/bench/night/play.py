@@ -105,7 +105,7 @@ class Night:
             self.stack.provider.outage = None
         elif episode.mishap == "hold":
             for session in self.sessions[: self.plan.sessions]:
-                self.person.resume(session)
+                self.person.lift_hold(session)
         self.person.note(at, f"end of {episode.mishap}")
 
     def _refresh(self):
