@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 
 class Person:
-    """With no app, the moves that need it are left out."""
+    """With no app, there is no way to hold a task, so that move is left out."""
 
     def __init__(self, stack, sessions):
         self.stack, self.sessions = stack, sessions
@@ -41,7 +41,7 @@ class Person:
     def drop(self, session):
         job = [entry.job for entry in self.diary if entry.job and entry.session == session][-1]
         at = time.time()
-        self._send(session, f"Never mind {job.name}, drop it." + "!" * len(self.diary), "steer")
+        self._send(session, f"Never mind {job.name}, drop it ({len(self.diary)}).", "steer")
         self.note(at, "drop", session, job=job)
 
     def stop(self, session):
@@ -55,6 +55,10 @@ class Person:
         self._ask_app("hold", session)
 
     def resume(self, session):
+        """On the bare Harness, the way to resume is to type."""
+        self._ask_app("resume", session) if self.stack.gauge.process else self.type(session)
+
+    def lift_hold(self, session):
         self._ask_app("resume", session)
 
     def fork(self, session):
@@ -70,6 +74,7 @@ class Person:
         self.note(at, "fork of waiting" if task and task.state != "resuming" else "fork", session, fork)
 
     def _send(self, session, text, mode, job=None):
+        """No two texts are alike, so the judge can tell if one arrives twice."""
         at = time.time()
         self.stack.prompt(session, text, mode=mode)
         self.note(at, "prompt", session, text, job)
