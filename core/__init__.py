@@ -1,3 +1,3 @@
 """Everything that decides and stores. No GUI is imported here."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

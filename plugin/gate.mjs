@@ -65,6 +65,13 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
     for (const { session } of flying) link.notify("flying", describeCall(sessions, session));
   });
 
+  link.serve("held", (/** @type {{sessions: string[]}} */ held) => {
+    for (const id of held.sessions) {
+      const agent = sessions.agentNamed(id);
+      if (agent) sessions.notes(agent.session).task.spareCalls = 0;
+    }
+  });
+
   ctx.effect(() => {
     shared.gates += 1;
     return () => {

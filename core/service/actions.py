@@ -9,7 +9,7 @@ from ..base.text import one_line
 from ..settings.file import change_settings
 from ..settings.values import model_name
 from ..tasks import lifecycle
-from ..tasks.blockers import Balance
+from ..tasks.blockers import Balance, Interrupted, User
 from ..tasks.decisions import Until
 from ..tasks.due import due
 from ..tasks.facts import Choice
@@ -91,6 +91,9 @@ class Actions:
         tasks = self._state.tasks.by_session.values() if session is None else [self._task(session)]
         sessions = [task.session for task in tasks if session or not task.hold]
         self._state.tasks.commit(sessions, lambda task: lifecycle.hold(task, "user", now), now)
+        # A hold must last even if the app is gone by the time of the task's next call.
+        for harness in self._state.harnesses:
+            harness.peer.notify("held", {"sessions": sessions})
         self._changed()
         return sessions
 
@@ -134,7 +137,9 @@ class Actions:
     def is_ready(self, route: str | None) -> bool:
         """Whether a route can work again or is due for a try. By default, the route that stopped last."""
         state, now = self._state, self._clock()
-        waits = [(task, wait) for task in state.tasks.waiting() for wait in task.waits.values()]
+        every = ((task, wait) for task in state.tasks.waiting() for wait in task.waits.values())
+        # A hold or a closed Harness says nothing about a route.
+        waits = [(task, wait) for task, wait in every if not isinstance(wait.blocker, Interrupted | User)]
         if chosen := [(task, wait) for task, wait in waits if route in (None, wait.route)]:
             task, wait = max(chosen, key=lambda pair: pair[1].stopped_at)
             world = self._worlds.world(task, wait.route, now)

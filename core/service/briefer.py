@@ -81,8 +81,9 @@ class Briefer:
             self._poller.want(record.id)
             if call.memo.turn != call.turn:  # Only as a turn begins, or slow steps would be told nothing else.
                 return "unknown"
-        # A plan is never stopped early. The provider's refusal pauses the task.
-        return "low" if level == "critical" and not isinstance(record.reading, Funds) else level
+        # A plan is never stopped early: the provider's refusal pauses the task. A subagent writes no handoff.
+        may_work_on = call.is_subagent or not isinstance(record.reading, Funds)
+        return "low" if level == "critical" and may_work_on else level
 
     def _note_handoff(self, task: Task, call: Call, is_under_way: bool, now: datetime) -> Task:
         if call.is_subagent or is_under_way == bool(task.handoff and task.handoff.under_way):

@@ -157,8 +157,11 @@ class Store:
             _put(db, "outcomes", outcomes)
 
     def standing(self, session: str) -> Standing | None:
+        """One that cannot be read is lost, which only takes back what the user had lifted."""
         row = self.db.execute("SELECT body FROM standings WHERE session = ?", (session,)).fetchone()
-        return msgspec.json.decode(row[0], type=Standing) if row else None
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(row[0], type=Standing) if row else None
+        return None
 
     def standings_with_detours(self) -> dict[str, Standing]:
         rows = self.db.execute("SELECT session, body FROM standings WHERE has_detour")
@@ -254,8 +257,9 @@ def _is_sound(path: Path) -> bool:
         with closing(_read_only(path)) as db:
             is_current = _version(db, path) == len(MIGRATIONS)
             with nullcontext(db) if is_current else closing(_migrated_copy(db)) as current:
-                Store(current, path).tasks()
-                Store(current, path).accounts()
+                store = Store(current, path)
+                for read in (store.tasks, store.accounts, store.outcomes, store.standings_with_detours):
+                    read()
             return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
     except sqlite3.OperationalError as error:
         if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..base.text import one_line
 from .headline import Headline, empty_wallets
 from .limits import caps_lines
@@ -105,7 +107,8 @@ def _tasks(status: Status, phrases: Phrases) -> list[Item]:
 
 def _task(session: SessionStatus, task: TaskStatus | None, phrases: Phrases) -> Item:
     words, name = phrases.words, session.session
-    label = phrases.task_line(task, 32) if task and session.state == "waiting" else phrases.session_line(session, 32)
+    is_waiting = session.state == "waiting"
+    label = phrases.session_line(replace(session, detail=task.why) if task and is_waiting else session, 32)
     actions = [Item(words(f"menu.{action}"), Action(action, name)) for action in session_actions(session, task)]
     if not actions:
         return Item(label, Action("open", name))

@@ -121,9 +121,6 @@ class Phrases:
         ]
         return "\n  ".join(filter(None, [self.account_line(account) if account.level == "unknown" else head, *lines]))
 
-    def task_line(self, task: TaskStatus, width: int = 60) -> str:
-        return f"{one_line(task.name, width)} · {task.why}"
-
     def session_line(self, session: SessionStatus, width: int = 60) -> str:
         """`Port the parser · Failed · ¥0.31 · Invalid API key`."""
         cost = show(session.cost, session.currency) if session.cost else ""
@@ -155,7 +152,10 @@ class Phrases:
     def task_list(self, status: Status, limit: int | None = None) -> str:
         lines = [self.words("task.count", count=len(status.tasks)) if status.tasks else self.words("task.none")]
         for task in status.tasks[:limit]:
-            lines += [f"- {self.task_line(task)}", f"  {task.session} · {one_line(self.cause(task), 140)}"]
+            lines += [
+                f"- {one_line(task.name, 60)} · {task.why}",
+                f"  {task.session} · {one_line(self.cause(task), 140)}",
+            ]
             lines += [f"  {task.command}"] if task.command else []
             if task.offers and limit is None:
                 lines.append("  " + self.words("task.offers", offers="; ".join(offer.label for offer in task.offers)))

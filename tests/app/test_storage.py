@@ -71,6 +71,16 @@ def test_the_tasks_that_can_still_be_read_are_carried_over(app):
     assert [task.session for task in status.tasks] == ["good"] and "set aside" in status.problems[0]
 
 
+def test_a_damaged_outcome_keeps_neither_the_app_from_starting_nor_a_task_from_waiting(app):
+    park(app, "waits", "over")
+    app.run("forget", "over")
+    app.stop()
+    with closing(sqlite3.connect(app.home.database)) as db, db:
+        assert db.execute("UPDATE outcomes SET body = '{'").rowcount == 1
+    status = app.start().status()
+    assert [task.session for task in status.tasks] == ["waits"] and "set aside" in status.problems[0]
+
+
 def test_a_damaged_outbox_file_is_set_aside_and_a_newer_one_is_left(gauge):
     (gauge.home.outbox / "cut.json").write_text('{"session": "s", "tu')
     (gauge.home.outbox / "newer.json").write_text('{"version": 3}')

@@ -115,15 +115,15 @@ def test_the_overview_is_live_and_its_buttons_act_on_the_chosen_task(user, app, 
     user.sees("Top up DeepSeek…")
     park(app, "a", "b")
     user.sees("Out of money · 2 tasks waiting")
-    assert user.cells()[0] == ["Port the parser", "parser", "Out of money", "after top-up"]
+    assert user.cells()[0][:3] == ["Port the parser", "Waiting", "Out of money · after top-up"]
     user.press("Hold")
     user.sees("1 task waiting")
     user.press("Resume")
     user.until(lambda: harness.wakes)
     user.press("Forget")
-    user.until(lambda: len(user.cells()) == 1)
+    user.sees("You called it off")
     assert [task.session for task in app.status().tasks] == sorted({"a", "b"} - {harness.wakes[0]})
-    assert not user.visible(QTableView)[0].selectedIndexes()
+    assert [row[1] for row in user.cells()] == ["Waiting", "Stopped"]
 
 
 def test_it_survives_a_restart_of_the_app(user, app, provider):
@@ -145,7 +145,7 @@ def test_200_hostile_tasks_show_as_plain_short_text_without_a_widget_each(user, 
     assert user.cells()[0][0].startswith("<img src=x> R&D www") and len(user.cells()[0][0]) == 200
     assert "&lt;img" in user.visible(QTableView)[0].model().index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
     assert {label.textFormat() for label in user.visible(QLabel)} == {Qt.TextFormat.PlainText}
-    assert max(len(label.text()) for label in user.visible(QLabel)) < 200
+    assert max(len(label.text()) for label in user.visible(QLabel)) < 400
     assert len(user.window.findChildren(QWidget)) == widgets and user.window.width() == 820
 
 

@@ -125,7 +125,7 @@ def test_a_try_that_fails_for_good_is_held_as_failed_with_its_prompts(stack):
     stack.gauge.run("resume")
     task = stack.gauge.task(session, wait="held_failed")
     assert (task.state, task.reason) == ("held", "Invalid API key")
-    assert stack.gauge.run("status").startswith("A task could not be resumed")
+    assert stack.gauge.run("status").startswith("A task failed")
     assert stack.harness.do("queue", session) == ["then add tests"]
     stack.gauge.run("resume", session)
     stack.finished(session)

@@ -33,7 +33,8 @@ def test_the_official_route_at_a_relay_is_recognised_and_an_unknown_host_gets_a_
     account = account_of(own.gauge, "deepseek-official")
     with Store.reader(own.gauge.home.database) as store:
         assert account.id == account_id(store.meta("salt"), own.provider.origin, KEY)
-    assert (account.name, str(account.total), account.top_up_url) == ("New API", "5.00", own.provider.origin)
+    assert (account.name, str(account.total), account.key_limit, account.top_up_url) == ("New API", "5.00", True, None)
+    assert "the key's own limit" in own.gauge.run("status")
     wait_for(lambda: len(own.other.reads) == 2)
     assert "Route: glm: The host is not a provider or relay" in own.gauge.run("doctor")
     for _ in range(10):
@@ -104,7 +105,8 @@ def test_a_key_goes_nowhere_when_the_harness_does_not_tell_its_address(own, tmp_
     report = start_without(own, "settings loader", tmp_path)
     assert {route["origin"] for route in wait_for(lambda: report().get("routes"))} == {""}
     assert report()["missing"] == ["loader"]
-    wait_for(lambda: "does not tell this route's address" in own.gauge.run("doctor"))
+    wait_for(lambda: own.gauge.status().features_off)
+    wait_for(lambda: "does not tell this route's address" in own.gauge.run("doctor", code=1))
     assert own.provider.reads == own.other.reads == []
 
 

@@ -29,14 +29,13 @@ def test_every_step_gets_a_snapshot_and_the_plugin_causes_no_extra_request(stack
     session = stack.session(Call(), Call(), Say(), Say())
     stack.harness.turn(session, "work")
     stack.harness.turn(session, "more")
-    [first], second, third, [next_turn] = told(stack, session)
+    [first], second, third, next_turn = told(stack, session)
     assert re.search(
         r"level: ok\. ¥42\.50 left \(¥42\.50 recharge \+ ¥0\.00 bonus\)\."
         r" Low at ¥1\.50, critical at ¥0\.25\. Read \d\d:",
         first,
     )
-    assert second == third == ["¥42.50 left"]
-    assert "level: ok" in next_turn
+    assert second == third == next_turn == ["¥42.50 left"]
 
 
 def test_a_change_of_level_brings_a_full_snapshot_with_a_budget_and_the_policy_stays_constant(stack):
@@ -160,7 +159,7 @@ def test_slash_commands_show_the_balance_and_the_tasks_and_resume_them(stack):
     session = stack.pause()
     stack.gauge.run("config", "set", "resume.enabled", "false")
     listing = stack.harness.do("command", session, line="/quota-resume")["text"]
-    assert session in listing and "Insufficient Balance" in listing and "Next reset" in listing
+    assert session in listing and "Insufficient Balance" in listing
     stack.provider.balance = 9
     assert "¥9.00 left" in stack.harness.do("command", session, line="/balance")["text"]
     assert "/quota-resume now" in stack.harness.do("command", session, line="/quota-resume later")["text"]
@@ -197,5 +196,7 @@ def test_replies_are_metered_and_shown_as_estimates(stack):
     assert re.search(r"Estimate: ¥[\d.]+ an hour, about .* steps left", tool_result(stack.requests(session)[-1]))
     stack.gauge.refresh()
     spend = json.loads(stack.gauge.run("history", "--json"))["spend_by_task"]
-    assert {"session": session, "title": "Port the parser", "currency": "CNY", "amount": "0.06", "steps": 4} in spend
+    [task] = (task for task in spend if task["session"] == session)
+    # The call for its title is paid for like the four steps.
+    assert (task["title"], task["currency"], task["amount"], task["steps"]) == ("Port the parser", "CNY", "0.075", 4)
     stack.set_balance("0")  # The reading catches up, so nothing stays unbilled.

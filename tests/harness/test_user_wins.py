@@ -154,6 +154,20 @@ def test_running_tasks_are_held_at_their_next_call_and_go_on_in_place(stack):
     assert len(stack.requests(session)) == 2 and stack.endings(session) == [{"kind": "completed"}]
 
 
+def test_a_hold_lasts_when_the_app_is_killed_before_the_next_call(own):
+    slow = Slow(Call())
+    session = own.start().prompt(own.session(slow, Say()))
+    slow.reached()
+    own.gauge.run("hold", session)
+    own.gauge.stop(kill=True)
+    slow.answer()
+    wait_for(lambda: "assistant/attempt" in str(own.harness.do("events", session)))
+    assert own.gauge.start().task(session, state="held") and len(own.requests(session)) == 1
+    own.connected().gauge.run("resume", session)
+    own.finished(session)
+    assert len(own.requests(session)) == 2
+
+
 @pytest.mark.parametrize("wait", ["pause", "park"])
 def test_picking_another_model_moves_the_wait_to_its_route(stack, wait):
     session = getattr(stack, wait)()

@@ -33,7 +33,7 @@ def test_the_menu_leads_with_the_fix():
     assert [item.label for item in menu] == [
         "Out of money · 2 tasks waiting", "Top up DeepSeek…", "",
         "DeepSeek  ¥0.18 · just now", "GLM  5 h: 0% left, resets 08:12 · week: 70% left", "",
-        "Port the parser · after top-up", "b · after top-up", "",
+        "Port the parser · Waiting · after top-up", "b · Waiting · after top-up", "",
         "Resume now (2)", "Pause all", "Resume automatically", "",
         "Refresh", "Settings…", "Quit",
     ]  # fmt: skip
