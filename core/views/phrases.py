@@ -121,6 +121,9 @@ class Phrases:
         ]
         return "\n  ".join(filter(None, [self.account_line(account) if account.level == "unknown" else head, *lines]))
 
+    def task_line(self, task: TaskStatus) -> str:
+        return f"{one_line(task.name, 60)} · {task.why}"
+
     def session_line(self, session: SessionStatus, width: int = 60) -> str:
         """`Port the parser · Failed · ¥0.31 · Invalid API key`."""
         cost = show(session.cost, session.currency) if session.cost else ""
@@ -153,7 +156,7 @@ class Phrases:
         lines = [self.words("task.count", count=len(status.tasks)) if status.tasks else self.words("task.none")]
         for task in status.tasks[:limit]:
             lines += [
-                f"- {one_line(task.name, 60)} · {task.why}",
+                f"- {self.task_line(task)}",
                 f"  {task.session} · {one_line(self.cause(task), 140)}",
             ]
             lines += [f"  {task.command}"] if task.command else []

@@ -160,7 +160,7 @@ def test_every_setting_has_a_field_and_typed_values_are_saved(user, app):
     user.type("Quota patterns", "E77\n")
     user.type("Paste an error to see how it would be treated", "fault e77")
     user.sees("one of your own patterns")
-    user.press("Resume parked tasks automatically")
+    user.press("Resume waiting tasks automatically")
     user.press("Add a route")
     user.until(lambda: "Remove" in user.text().split("Relays")[1])
     user.qtbot.wait(10)
@@ -202,7 +202,7 @@ def test_the_language_changes_at_once_and_edits_made_elsewhere_show(user, app):
     user.sees("告急阈值")
     app.run("config", "set", "resume.enabled", "off")
     user.until(lambda: not user.window.pages["settings"].fields["resume.enabled"].get())
-    user.open("overview").sees("暂停的任务")
+    user.open("overview").sees("正在等待 Harness")
 
 
 def test_with_a_bad_value_in_the_file_the_good_ones_show_and_save_mends_it(user, app):

@@ -95,21 +95,15 @@ def _unwanted(session, morning):
     lifts = _entries(morning, session, "prompt", "resume")
     for ban in bans:
         until = min((lift.at for lift in lifts if lift.at > ban.done_at), default=float("inf"))
-        late = [request for request in paid if ban.done_at < request.at < until and not _is_app_away(request, morning)]
-        # One call of each session may have passed the gate just before the ban, and one just before the app was back.
-        absences = sum(ban.at < entry.at < until for entry in _entries(morning, "", "app restarted"))
-        if any(count > 1 + absences for count in Counter(request.session for request in late).values()):
+        late = [request for request in paid if ban.done_at < request.at < until]
+        # One call of each session may have passed the gate just before the ban.
+        if any(count > 1 for count in Counter(request.session for request in late).values()):
             yield f"after {ban.what}"
     # Each word from the user, and each new fall to critical, earns the steps of one handoff.
     renewals = [entry.at for entry in morning.diary if entry in lifts or entry.what in MISHAPS_OF["balance"]]
     told = Counter(sum(at < request.at for at in renewals) for request in paid if is_told_critical(request))
     if any(count > HANDOFF_STEPS for count in told.values()):
         yield "beyond the steps of a handoff"
-
-
-def _is_app_away(request, morning):
-    """A call goes if the app is silent, unless it has already been paused."""
-    return any(entry.what == "app restarted" and entry.at < request.at < entry.done_at for entry in morning.diary)
 
 
 def _is_right(task, morning):
