@@ -252,7 +252,7 @@ def test_the_window_does_not_wait_for_the_network(user, provider):
     user.press("Test")
     user.until(lambda: provider.reads)
     assert "Reading…" in user.text()
-    user.open("overview").sees("Parked tasks")
+    user.open("overview").sees("Waiting for the Harness")
 
 
 def test_history_shows_readings_marks_events_and_spend(user, app, provider):
