@@ -18,7 +18,7 @@ MISHAPS = "app restart", "harness restart", "dropped link", "lost report", "repe
 
 def live_through(night):
     night.pass_night(STEPS)
-    seen = +night.seen
+    seen = {name for name, count in night.seen.items() if count}
 
     night.clear_up()
     assert [name for name, task in night.desk.tasks.items() if not task.hold] == [], "a task that is not held is stuck"
@@ -40,7 +40,7 @@ def test_every_night_ends_with_all_work_done_and_the_nights_meet_every_blocker_a
     for seed in range(NIGHTS):
         night = Night(seed)
         try:
-            nights_with.update(live_through(night).keys())
+            nights_with.update(live_through(night))
         except Exception as error:
             error.add_note("\n".join([f"Night {seed} ended with:", *night.diary[-25:], repr(night.desk.tasks)]))
             raise

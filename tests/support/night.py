@@ -103,9 +103,14 @@ class Night:
         self.referee.check_books(self.sessions.values())
 
     def share(self, session):
-        """The plugin learns whether the session is parked, and puts its queue back."""
+        """The plugin learns whether the session is parked. The user may be quicker than the return of its queue."""
         task = self.desk.tasks.get(session.name)
         session.is_parked = bool(task and task.is_parked and session.root.state == "idle")
+        if self.is_calm or self.dice.random() < 0.05:
+            self.restore(session)
+
+    def restore(self, session):
+        task = self.desk.tasks.get(session.name)
         if task and (task.is_parked or task.stranded) and not session.is_restored:
             kept = dict.fromkeys(entry.id for entry in (*task.stranded, *task.pending))
             session.queue += [name for name in kept if name not in session.queue + session.log]
@@ -113,6 +118,7 @@ class Night:
             self.post(session)
 
     def wake(self, session, route, go):
+        self.restore(session)
         task = self.desk.tasks.get(session.name)
         if not (task and task.is_parked and route in task.waits) or task.hold or session.root.state != "idle":
             return

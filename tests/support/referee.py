@@ -87,6 +87,7 @@ class Referee:
             notes.steps_at_critical.add((call.turn, call.step))
             assert len(notes.steps_at_critical) <= HANDOFF_STEPS, "a handoff takes a fifth step"
         elif not call.is_subagent:
+            notes.has_handed_off &= not notes.is_lifted
             notes.steps_at_critical.clear()
 
     def check_books(self, sessions):
