@@ -26,7 +26,8 @@ export function serveWakes(ctx, link, sessions, reports, queue) {
     for (const parked of change.added ?? []) {
       const agent = sessions.agentNamed(parked.session);
       // If a turn is under way, the app has not yet heard of it.
-      const isInTurn = agent !== undefined && sessions.notes(agent.session).turn > 0;
+      const notes = agent && sessions.notes(agent.session);
+      const isInTurn = notes !== undefined && (notes.turn > 0 || notes.wasParked);
       shared.parked.set(parked.session, isInTurn ? { ...parked, is_parked: false } : parked);
       if (agent) sessions.attempt(() => queue.restore(agent, parked));
     }
@@ -46,6 +47,8 @@ export function serveWakes(ctx, link, sessions, reports, queue) {
     const agent = sessions.agentNamed(task.session);
     if (agent?.status !== "idle" || archived().includes(task.session) || markOf(agent) !== mark) return false;
     queue.wake(agent, wakeMessage(text), task);
+    // The model must hear that `critical` has passed, so the first call waits for the app.
+    sessions.notes(agent.session).spareSteps = 0;
     sessions.notes(agent.session).task.woken += 1;
     reports.post(agent.session, { durable: true });
     return true;
