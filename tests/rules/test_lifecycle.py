@@ -148,6 +148,12 @@ def test_a_hold_outlives_the_turn_and_resume_then_wakes_the_task():
     assert decide(asked(task), world()) == TRY
 
 
+def test_a_task_that_is_held_during_its_try_still_waits_for_resume_after_the_reply():
+    task = lifecycle.take_reply(held(trying(paused(Rate()), 15)), ROOT, HOME)
+    assert task.waits[HOME].blocker == User() and decide(task, world(16)) == Held("user")
+    assert decide(asked(task), world(16)) == Go()
+
+
 def test_resume_reaches_the_waits_of_subagents_too():
     task = asked(lifecycle.block(held(running()), SUB, OTHER, Rate(), at(0)))
     assert decide(task, world(route=OTHER)) == TRY

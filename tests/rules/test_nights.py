@@ -34,7 +34,7 @@ def live_through(night):
     return seen
 
 
-@pytest.mark.xfail(strict=True, reason="A task that is held during its try is left where Resume cannot reach it.")
+@pytest.mark.xfail(strict=True, reason="A task that is held while its Harness is out of touch cannot be resumed.")
 def test_every_night_ends_with_all_work_done_and_the_nights_meet_every_blocker_and_mishap():
     nights_with = Counter()
     for seed in range(NIGHTS):
