@@ -52,13 +52,15 @@ def _in_same_stay(task: Task, report: Report) -> Task:
     if not task.missing:
         return task
     # Its Harness was only out of touch.
-    return replace(
+    task = replace(
         task,
         missing=False,
         waits={route: wait for route, wait in task.waits.items() if task.parked or wait.blocker != Interrupted()},
         hold=None if task.hold == "interrupted" and not task.parked else task.hold,
         dead=tuple(subagent for subagent in task.dead if subagent not in _named(report.subagents)),
     )
+    # If the user has held it meanwhile, it needs a wait that Resume can find.
+    return lifecycle.hold(task, task.hold, report.at) if task.hold else task
 
 
 def _in_new_stay(task: Task, report: Report, settings: ResumeSettings) -> Task:

@@ -348,6 +348,10 @@ def test_a_harness_that_was_only_out_of_touch_finds_its_task_as_it_was(task, rul
     assert told(lose(task, rules, at(9)), 10, subagents=(HELPER,)) == task
 
 
+def test_a_task_that_the_user_holds_while_its_harness_is_out_of_touch_still_waits_for_resume():
+    assert told(held(lose(running(), ASK, at(9))), 10) == held(running(), second=10)
+
+
 def test_an_interrupted_task_stays_held_when_its_harness_is_out_of_touch_and_comes_back():
     before = replace(told(running(), ending=SHUTDOWN), busy=True)
     task = told(lose(before, ASK, at(9)), 10, in_turn=False)
