@@ -150,7 +150,8 @@ def decline(task: Task, route: str) -> Task:
 
 def is_deserted(task: Task, wait: Wait) -> bool:
     """For a wait with no call at the gate: whether the subagents that it was for have all gone."""
-    is_theirs = wait.route != task.place.route or wait.blocker == Balance("subagents")
+    is_roots_try = wait.trial is not None and wait.trial.session == task.session
+    is_theirs = wait.route != task.place.route or (wait.blocker == Balance("subagents") and not is_roots_try)
     return is_theirs and not (task.subagents or task.hold or (task.is_parked and wait == task.main_wait))
 
 

@@ -265,6 +265,12 @@ def test_a_wait_that_was_only_for_subagents_is_deserted_once_they_have_gone():
     assert not is_deserted(parked(Rate(), route=OTHER), OTHER)
 
 
+def test_a_wait_is_not_deserted_while_the_root_session_makes_its_try():
+    task = paused(Balance("subagents"))
+    assert not lifecycle.is_deserted(trying(task, 9), trying(task, 9).waits[HOME])
+    assert lifecycle.is_deserted(trying(task, 9, SUB), trying(task, 9, SUB).waits[HOME])
+
+
 def test_a_tasks_main_wait_is_its_root_sessions_or_else_the_oldest():
     task = lifecycle.block(paused(Rate(), 5, route=OTHER), SUB, "kimi", Quota(), at(1))
     assert task.main_wait.route == "kimi"
