@@ -28,8 +28,11 @@ def block(task: Task, session: str, route: str, blocker: Blocker, at: datetime) 
     recent = task.recent_wait if task.recent_wait and task.recent_wait.route == route else None
     recent = None if isinstance(blocker, Cap) else recent  # The user must hear of a cap every time.
     before = task.waits.get(route) or recent or Wait(route, blocker, at, at)
-    if before.trial and before.trial.session != session and not before.trial.answered:
+    handoff = Balance("handoff")
+    if before.trial and before.trial.session != session and not before.trial.answered and blocker != handoff:
         return task  # This call was out before the try, so the try's outcome is the newer fact.
+    if before.blocker == handoff and task.is_parked and session != task.session and not before.trial:
+        return task  # This subagent's call was out before the handoff, and the task still waits for money.
     if isinstance(blocker, Quota | Rate) and isinstance(before.blocker, Quota | Rate) and blocker.reset_at is None:
         # A stated reset that proves early is followed by the ladder, and not by the reset hours.
         blocker = replace(blocker, reset_at=before.blocker.reset_at if blocker.kind == before.blocker.kind else None)

@@ -77,6 +77,15 @@ def test_a_call_that_was_out_before_the_try_settles_nothing():
     assert lifecycle.take_reply(task, SUB, HOME) == task
 
 
+def test_after_a_handoff_the_task_waits_for_money_whatever_becomes_of_its_subagents_calls():
+    task = parked(Balance("handoff"))
+    assert lifecycle.block(task, SUB, HOME, Outage(), at(9)) == task
+    assert lifecycle.block(task, ROOT, HOME, Outage(), at(9)).waits[HOME].blocker == Outage()
+    assert lifecycle.block(trying(task, 9, SUB), SUB, HOME, Outage(), at(9)).waits[HOME].trial is None
+    task = lifecycle.block(trying(paused(Balance("subagents")), 1, SUB), ROOT, HOME, Balance("handoff"), at(2))
+    assert (task.waits[HOME].blocker, task.waits[HOME].trial) == (Balance("handoff"), None)
+
+
 def test_a_reply_that_was_no_try_ends_no_wait():
     for task in (paused(Rate()), running()):
         assert lifecycle.take_reply(lifecycle.begin_answer(task, ROOT, HOME), ROOT, HOME) == task
