@@ -162,6 +162,8 @@ def move(task: Task, old: str, new: str) -> Task:
     """The task has been given another model, so the wait is now that route's."""
     if (wait := task.waits.get(old)) is None:
         return task
+    if new != old and isinstance(wait.blocker, Quota | Rate):
+        wait = replace(wait, blocker=replace(wait.blocker, reset_at=None))  # That was the old provider's reset.
     moved = replace(wait, route=new, tries=0, probes=0, tried_at=None, try_failed=False, trial=None, hurried=True)
     return with_wait(without_wait(task, old), moved)
 

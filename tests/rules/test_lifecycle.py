@@ -261,6 +261,12 @@ def test_picking_another_model_moves_the_wait_to_its_route_and_tries_that_at_onc
     assert lifecycle.move(running(), HOME, OTHER) == running()
 
 
+def test_the_reset_that_one_provider_stated_does_not_hold_for_the_next():
+    task = trying(lifecycle.move(paused(Quota(at(4 * DAY))), HOME, OTHER), 1, route=OTHER)
+    task = lifecycle.block(task, ROOT, OTHER, Quota(), at(1))
+    assert decide(task, world(1, route=OTHER)) == Until(at(3 * HOUR + 5), "hours")
+
+
 def test_a_wait_that_was_only_for_subagents_is_deserted_once_they_have_gone():
     def is_deserted(task, route):
         return lifecycle.is_deserted(task, task.waits[route])
