@@ -51,11 +51,12 @@ def _interrupted(task: Task, settings: ResumeSettings, now: datetime) -> Task | 
 def _in_same_stay(task: Task, report: Report) -> Task:
     if not task.missing:
         return task
-    # Its Harness was only out of touch.
+    # Its Harness was only out of touch. A hurried wait is an earlier one, whose try was under way.
+    real = (wait for wait in task.waits.values() if task.parked or wait.hurried or wait.blocker != Interrupted())
     task = replace(
         task,
         missing=False,
-        waits={route: wait for route, wait in task.waits.items() if task.parked or wait.blocker != Interrupted()},
+        waits={wait.route: wait for wait in real},
         hold=None if task.hold == "interrupted" and not task.parked else task.hold,
         dead=tuple(subagent for subagent in task.dead if subagent not in _named(report.subagents)),
     )

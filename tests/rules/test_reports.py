@@ -352,6 +352,12 @@ def test_a_task_that_the_user_holds_while_its_harness_is_out_of_touch_still_wait
     assert told(held(lose(running(), ASK, at(9))), 10) == held(running(), second=10)
 
 
+def test_the_resume_of_an_interrupted_task_is_still_a_resume_after_its_harness_was_out_of_touch():
+    task = told(lose(woken(parked(Interrupted())), ASK, at(20)), 21, woken=1)
+    assert (blockers(task), task.hold) == ({HOME: Interrupted()}, None)
+    assert told(task, woken=1, ending=error(BAD_KEY)).hold == "failed"
+
+
 def test_an_interrupted_task_stays_held_when_its_harness_is_out_of_touch_and_comes_back():
     before = replace(told(running(), ending=SHUTDOWN), busy=True)
     task = told(lose(before, ASK, at(9)), 10, in_turn=False)
