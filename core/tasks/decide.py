@@ -48,7 +48,7 @@ def _would_rather_move(task: Task, wait: Wait, decision: Go | Stay, world: World
 def _decide_wait(task: Task, wait: Wait, world: World) -> Go | Stay:
     if wait.trial:
         return _during_trial(task, wait.trial, world)
-    if wait.asked_by:
+    if wait.asked_by and (wait.asked_by != "model" or world.settings.resume.enabled):
         return _when_asked(task, wait, world)
     if not world.settings.resume.enabled:
         return Manual()

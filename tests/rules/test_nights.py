@@ -6,8 +6,6 @@
 import os
 from collections import Counter
 
-import pytest
-
 from tests.support.night import Night
 
 NIGHTS, STEPS = int(os.environ.get("NIGHTS", "300")), 400
@@ -34,7 +32,6 @@ def live_through(night):
     return seen
 
 
-@pytest.mark.xfail(strict=True, reason="A task that is held while its Harness is out of touch cannot be resumed.")
 def test_every_night_ends_with_all_work_done_and_the_nights_meet_every_blocker_and_mishap():
     nights_with = Counter()
     for seed in range(NIGHTS):

@@ -221,6 +221,10 @@ def test_with_resuming_off_only_resume_now_starts_a_task():
     assert decide(asked(parked(Rate())), off) == TRY
 
 
+def test_a_models_earlier_request_starts_nothing_once_resuming_is_off():
+    assert decide(asked(parked(Rate()), "model"), world(rules=settings(enabled=False))) == Manual()
+
+
 @pytest.mark.parametrize("by", ["person", "prompt", "model"])
 @pytest.mark.parametrize("blocker", [Rate(at(DAY)), Quota(at(DAY)), Outage(), Balance()])
 def test_asking_skips_the_waiting_and_counts_as_no_try(blocker, by):
