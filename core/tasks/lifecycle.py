@@ -28,8 +28,11 @@ def block(task: Task, session: str, route: str, blocker: Blocker, at: datetime) 
     recent = task.recent_wait if task.recent_wait and task.recent_wait.route == route else None
     recent = None if isinstance(blocker, Cap) else recent  # The user must hear of a cap every time.
     before = task.waits.get(route) or recent or Wait(route, blocker, at, at)
-    if before.trial and before.trial.session != session and not before.trial.answered:
+    handoff = Balance("handoff")
+    if before.trial and before.trial.session != session and not before.trial.answered and blocker != handoff:
         return task  # This call was out before the try, so the try's outcome is the newer fact.
+    if before.blocker == handoff and task.is_parked and session != task.session and not before.trial:
+        return task  # This subagent's call was out before the handoff, and the task still waits for money.
     if isinstance(blocker, Quota | Rate) and isinstance(before.blocker, Quota | Rate) and blocker.reset_at is None:
         # A stated reset that proves early is followed by the ladder, and not by the reset hours.
         blocker = replace(blocker, reset_at=before.blocker.reset_at if blocker.kind == before.blocker.kind else None)
@@ -150,7 +153,8 @@ def decline(task: Task, route: str) -> Task:
 
 def is_deserted(task: Task, wait: Wait) -> bool:
     """For a wait with no call at the gate: whether the subagents that it was for have all gone."""
-    is_theirs = wait.route != task.place.route or wait.blocker == Balance("subagents")
+    is_roots_try = wait.trial is not None and wait.trial.session == task.session
+    is_theirs = wait.route != task.place.route or (wait.blocker == Balance("subagents") and not is_roots_try)
     return is_theirs and not (task.subagents or task.hold or (task.is_parked and wait == task.main_wait))
 
 
@@ -158,6 +162,8 @@ def move(task: Task, old: str, new: str) -> Task:
     """The task has been given another model, so the wait is now that route's."""
     if (wait := task.waits.get(old)) is None:
         return task
+    if new != old and isinstance(wait.blocker, Quota | Rate):
+        wait = replace(wait, blocker=replace(wait.blocker, reset_at=None))  # That was the old provider's reset.
     moved = replace(wait, route=new, tries=0, probes=0, tried_at=None, try_failed=False, trial=None, hurried=True)
     return with_wait(without_wait(task, old), moved)
 
