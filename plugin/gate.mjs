@@ -11,6 +11,7 @@ import { shared } from "./shared.mjs";
 /** @import { Reports } from "./reports.mjs" */
 /** @import { Routes } from "./routes.mjs" */
 /** @import { Sessions } from "./sessions.mjs" */
+/** @import { Surface } from "./surface.mjs" */
 /** @import { Agent, Chunk, Context, Message, Order, Session } from "./types.mjs" */
 
 /** The Harness is promised 50 ms at most; timers run late. */
@@ -33,9 +34,9 @@ export function noteSpareCalls(sessions, session, order) {
 
 /**
  * @param {Context} ctx
- * @param {{link: Link, sessions: Sessions, routes: Routes, reports: Reports, queue: Queue, models: Models, spending: Spending}} parts
+ * @param {{link: Link, sessions: Sessions, routes: Routes, reports: Reports, queue: Queue, models: Models, spending: Spending, surface: Surface}} parts
  */
-export function guardCalls(ctx, { link, sessions, routes, reports, queue, models, spending }) {
+export function guardCalls(ctx, { link, sessions, routes, reports, queue, models, spending, surface }) {
   ctx.on("agent/pre-step", beforeStep, { prepend: true });
 
   ctx.on("llm/stream", (options, next) => {
@@ -127,11 +128,12 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
     Object.assign(notes, { hasNews: false, wasParked: false });
     const order = await ask(describeCall(sessions, session));
     if (order) return noteSpareCalls(sessions, session, order);
-    // With no word from the app a call goes, unless the app has said that it must not.
+    // With no word from the app a call goes, unless the app has said that it must not, or that a cap needs its word.
     const root = sessions.root(session);
     const handsOff = sessions.notes(root).memo?.hands_off === true && sessions.notes(root).turn > 0;
     const { task } = sessions.notes(root);
-    if (isWary || task.spareCalls <= 0 || (handsOff ? session !== root : sessions.isPaused(root)))
+    const isCapped = task.spareCalls === Infinity && surface.contract?.capped_routes?.includes(notes.route);
+    if (isWary || isCapped || task.spareCalls <= 0 || (handsOff ? session !== root : sessions.isPaused(root)))
       return { verdict: "check" };
     task.spareCalls -= 1;
     return goUnasked(session);
@@ -178,6 +180,7 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
       untold: undefined,
     });
     if (order.snapshot) notes.isAfresh = false;
+    if (order.notice) console.error(order.notice);
     /** @type {NonNullable<typeof notes.sent>} */
     const sent = { route: notes.route, isTry: order.is_try === true, billed: false, isOut: true };
     notes.sent = sent;

@@ -8,6 +8,18 @@ export function armedGoal(ctx, agent) {
   return goal?.phase === "active" && goal.activation === "armed" ? goal.id : undefined;
 }
 
+/** Why the goal cannot go on, if it is blocked. @param {Context} ctx @param {Agent} agent @returns {string | undefined} */
+export function goalBlock(ctx, agent) {
+  const goal = ctx.get("goals")?.get?.(agent);
+  return goal?.phase === "blocked" ? String(goal.blockedReason?.message ?? "") : undefined;
+}
+
+/** @param {Context} ctx @param {Agent} agent @param {string} id */
+export function isGoalActive(ctx, agent, id) {
+  const goal = ctx.get("goals")?.get?.(agent);
+  return goal?.id === id && goal.phase === "active";
+}
+
 /** @param {Context} ctx @param {Agent} agent */
 export function disarmGoal(ctx, agent) {
   if (armedGoal(ctx, agent)) ctx.get("goals").disarm?.(agent);

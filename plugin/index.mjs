@@ -93,7 +93,7 @@ function serve(ctx, link, folder) {
   const models = new Models(ctx, link, sessions, reports);
   const spending = new Spending(link, sessions, reports, outbox);
   reportCatalogue(ctx, link, sessions, routes, surface);
-  guardCalls(ctx, { link, sessions, routes, reports, queue, models, spending });
+  guardCalls(ctx, { link, sessions, routes, reports, queue, models, spending, surface });
   pauseCalls(ctx, link, sessions, reports, stops, surface);
   watchTurns(ctx, link, sessions, reports, stops);
   serveWakes(ctx, link, sessions, reports, queue);

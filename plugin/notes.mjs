@@ -73,6 +73,8 @@ class TaskNotes {
   goal;
   /** The goal that was disarmed when the task parked itself. @type {string | undefined} */
   parkedGoal;
+  /** Why its goal came to be blocked during this work. @type {string | undefined} */
+  goalBlock;
   /** What its sessions wait to hear from the user. @type {Set<object>} */
   questions = new Set();
   /** The subagents that are in a turn. @type {Map<Session, Subagent>} */
@@ -90,6 +92,8 @@ class TaskNotes {
   discarded = new Map();
   /** Queued input that the user removed. @type {Set<string>} */
   withdrawn = new Set();
+  /** A single prompt is being taken out of the queue. */
+  isRemovingOne = false;
   /** The plugin itself is changing the inbox. */
   isRearranging = false;
   /** Putting back what an earlier stay had queued. @type {Promise<void> | undefined} */

@@ -26,6 +26,7 @@ export class Queue {
       task.claimed = [...task.claimed, message];
     });
     ctx.on("agent/created", ({ agent }) => void sessions.attempt(() => this.#onOpened(agent)));
+    for (const agent of sessions.agents()) sessions.attempt(() => this.#watchRemovals(agent));
   }
 
   /**
@@ -99,6 +100,7 @@ export class Queue {
 
   /** @param {Agent} agent */
   #onOpened(agent) {
+    this.#watchRemovals(agent);
     // A wake that a crash left queued must not ride along with whatever the user types next.
     for (const message of [...agent.inbox.nextStep, ...agent.inbox.nextTurn]) {
       if (message.source.kind === SOURCE) agent.inbox.remove(message.id);
@@ -159,12 +161,30 @@ export class Queue {
     const { task } = this.#sessions.notes(agent.session);
     if (task.isRearranging || !isKeepable(message) || this.#sessions.isSubagent(agent.session)) return;
     task.discarded.set(message.id, { id: message.id, target: task.lastTarget, message });
-    // A shutdown discards input too. If the session still lives a little later, it was the user.
-    this.#sessions.onceSettled(() => {
+    const withdraw = () => {
       if (!this.#sessions.agent(agent.session) || !task.discarded.delete(message.id)) return;
       task.withdrawn.add(message.id);
-      if (task.isBusy || this.#sessions.isParked(agent.session)) this.#reports.post(agent.session);
-    });
+      if (task.isBusy || this.#sessions.isParked(agent.session)) this.#reports.post(agent.session, { durable: true });
+    };
+    // An edit or a steer puts the prompt back at once. A shutdown empties the queue too, so any other way of
+    // emptying it was the user's only if the session still lives a little later.
+    if (task.isRemovingOne) queueMicrotask(() => this.#sessions.attempt(withdraw));
+    else this.#sessions.onceSettled(withdraw);
+  }
+
+  /** The Harness's events do not say why input was discarded, but only the user takes out a single prompt. @param {Agent} agent */
+  #watchRemovals({ inbox, session }) {
+    const { task } = this.#sessions.notes(session);
+    const { remove } = Object.getPrototypeOf(inbox);
+    if (typeof remove !== "function") return;
+    inbox.remove = (id) => {
+      task.isRemovingOne = true;
+      try {
+        return remove.call(inbox, id);
+      } finally {
+        task.isRemovingOne = false;
+      }
+    };
   }
 
   /** @param {Agent} agent @param {string | null | undefined} goal */

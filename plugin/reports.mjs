@@ -71,6 +71,7 @@ export class Reports {
       picks: task.picks,
       memo: notes.memo?.turn === task.reportedTurn ? notes.memo : undefined,
       goal: task.goal,
+      goal_block: task.goalBlock && this.withoutKeys(task.goalBlock),
       pending: this.#pending(root, agent),
       restored: task.isRestored,
       subagents: [...task.subagents.values()],
@@ -80,6 +81,7 @@ export class Reports {
       fork_of: root.header.parentSession,
       place: this.place(root),
     };
+    if (!task.isBusy) task.goalBlock = undefined;
     const isStop = ending !== undefined && (ending.kind !== "completed" || report.memo?.hands_off === true);
     const text = encode(report);
     const path = this.#outbox.post(`${task.opening}-${task.reports}`, text, durable || isStop);
@@ -126,11 +128,12 @@ export class Reports {
 
   /** @param {Session} root @param {Agent | undefined} agent @returns {Pending[]} */
   #pending(root, agent) {
-    const { claimed, discarded } = this.#sessions.notes(root).task;
+    const { claimed, claimedQueued, discarded } = this.#sessions.notes(root).task;
     /** @param {string} target @param {readonly Message[]} [messages] */
     const entries = (target, messages = []) => messages.map((message) => ({ id: message.id, target, message }));
     const all = [
-      ...entries("next-step", claimed),
+      ...entries("next-step", claimedQueued ? claimed.slice(0, -1) : claimed),
+      ...entries("next-turn", claimedQueued ? claimed.slice(-1) : []),
       ...discarded.values(),
       ...entries("next-step", agent?.inbox.nextStep),
       ...entries("next-turn", agent?.inbox.nextTurn),

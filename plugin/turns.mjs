@@ -1,7 +1,8 @@
 /** Following turns: their replies, their ends, and the subagents that come and go. */
 
-import { armedGoal, disarmGoal } from "./goals.mjs";
+import { armedGoal, disarmGoal, goalBlock, isGoalActive } from "./goals.mjs";
 import { watchQuestions } from "./questions.mjs";
+import { shared } from "./shared.mjs";
 
 /** @import { Link } from "./link.mjs" */
 /** @import { Reports } from "./reports.mjs" */
@@ -53,7 +54,12 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
   ctx.on("goal/changed", ({ agent }) => {
     const { task } = sessions.notes(agent.session);
     const armed = armedGoal(ctx, agent);
+    task.goalBlock = task.isBusy ? goalBlock(ctx, agent) : undefined;
     if (task.isBusy && armed && armed !== task.goal) reports.post(agent.session);
+    // No model runs in a parked task, so it is the user who has paused or cleared its goal.
+    const parkedGoal = sessions.isParked(agent.session) && (task.parkedGoal ?? shared.parked.get(agent.id)?.goal);
+    if (parkedGoal && !isGoalActive(ctx, agent, parkedGoal))
+      reports.post(agent.session, { ending: { kind: "goal_halted" } });
   });
 
   ctx.on("agent/status", ({ agent, status }) => {

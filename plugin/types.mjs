@@ -62,6 +62,7 @@
  * @property {Record<string, string>} origins
  * @property {Record<string, string[]>} rivals
  * @property {string | null} policy
+ * @property {string[]} [capped_routes]
  * @property {number} patience_ms How long a paused call waits for an app that has gone.
  * @property {string[]} needs
  * @property {string} gone

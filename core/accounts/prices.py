@@ -13,6 +13,7 @@ from ..base.errors import GaugeError
 from ..base.files import read_text
 from ..base.home import ASSETS
 from ..base.money import MAX_AMOUNT, ZERO, Currency, convert
+from ..base.text import one_line
 from ..settings.file import parse_toml
 from .public_prices import SECTIONS, PublicPrice, PublicPrices, bare_name
 
@@ -136,12 +137,9 @@ class Prices:
 
     def _load(self, path: Path) -> None:
         document: dict[str, Any] = parse_toml(read_text(path), path)
-        try:
-            tables = msgspec.convert(document, dict[str, _Table])
-        except msgspec.ValidationError as error:
-            raise GaugeError("file_value", path=path, cause=error) from None
-        for name, table in tables.items():
-            peak = {key: getattr(table.peak, key) for key in document[name].get("peak", {})}
+        for name, written in document.items():
+            table = _read_table(path, name, written)
+            peak = {key: getattr(table.peak, key) for key in written.get("peak", {})}
             self._peaks[name] = msgspec.structs.replace(self._peaks.get(name, _Peak()), **peak)
             source = table.source or str(path)
             own = {model: Listing(rates, source, table.dated) for model, rates in table.models.items()}
@@ -152,3 +150,18 @@ def _from_public(found: PublicPrice | None) -> Listing | None:
     if found is None:
         return None
     return Listing({"USD": Price(*(Decimal(str(rate)) for rate in found.rates))}, found.source, found.dated)
+
+
+def _read_table(path: Path, name: str, written: object) -> _Table:
+    """Each model is also read alone, so that an error names it."""
+    models = written.get("models") if isinstance(written, dict) else None
+    each = models.items() if isinstance(models, dict) else ()
+    place = name
+    try:
+        for model, rates in each:
+            place = f"{name}.models.{model}"
+            msgspec.convert({"models": {model: rates}}, _Table)
+        place = name
+        return msgspec.convert(written, _Table)
+    except msgspec.ValidationError as error:
+        raise GaugeError("file_value", path=path, cause=f"[{one_line(place, 80)}] {error}") from None

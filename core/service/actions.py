@@ -42,6 +42,7 @@ class Actions:
     ) -> list[str]:
         """Resume now: one task, or all that wait. Returns their sessions.
 
+        The original of a fork goes on only by name, since the two would work in one folder.
         It lifts the guard only for the task that a person names, or that the command is `typed_in`.
         """
         state, now = self._state, self._clock()
@@ -51,7 +52,9 @@ class Actions:
             tasks = [
                 task
                 for task in state.tasks.waiting()
-                if not task.hold or (task.hold != "one_shot" and (held_too or task.session == typed_in))
+                if not task.hold
+                or (task.hold != "one_shot" and task.session == typed_in)
+                or (held_too and task.hold not in ("one_shot", "fork"))
             ]
         else:
             tasks = [self._resumable(session, by)]
@@ -70,8 +73,9 @@ class Actions:
     async def resume_on(self, session: str | None, model: str) -> list[str]:
         """Continue a waiting task on `ROUTE/MODEL`. This lifts neither the guard nor a cap."""
         task, now = self._resumable(session or "", "person"), self._clock()
-        if wait := task.main_wait:
-            await self._mover.move(task, wait, Choice.named(model_name(model)))
+        to, wait = Choice.named(model_name(model)), task.main_wait
+        if wait and to != Choice(wait.route, task.place.model):
+            await self._mover.move(task, wait, to, is_chosen=True)
         self._state.tasks.commit([task.session], lambda task: lifecycle.ask(task, "person", now), now)
         self._waker.retry_now(task.session)
         self._changed()
@@ -170,7 +174,8 @@ class Actions:
 
     def _task(self, session: str | None) -> Task:
         if (task := self._state.tasks.by_session.get((session or "").strip())) is None:
-            raise GaugeError("no_task", session=one_line(session or "", 80))
+            is_over = self._state.outcomes.has((session or "").strip())
+            raise GaugeError("task_over" if is_over else "no_task", session=one_line(session or "", 80))
         return task
 
     def _waiting_task(self, session: str | None) -> Task:

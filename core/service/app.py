@@ -149,14 +149,9 @@ class App:
         state, home = self.state, self.state.home
         if self._differs("settings", (stamp(home.config), stamp(home.prices), stamp(home.public_prices))):
             state.load_files()
-            with state.problems.reporting("contract"):
-                state.store.set_meta("settings", msgspec.json.encode(state.settings).decode())
-                if write_if_changed(home.contract, contract(state.settings, state.words, state.store.salt())):
-                    for harness in state.harnesses:
-                        harness.peer.notify("contract", {})
-            if state.problems.of("contract"):
-                del self._stamps["settings"]
             self.poller.find_sources()
+        if self._differs("contract", (state.settings, state.caps.routes())):
+            self._write_contract()
         if self._differs("setup", (stamp(home.setup), stamp(home.patch))):
             state.files.load_setup()
             self.poller.keyring.sync()
@@ -169,6 +164,17 @@ class App:
         """Another process has changed files, perhaps also in the profiles, which are not watched."""
         self._stamps.pop("setup", None)
         self.notice_files()
+
+    def _write_contract(self) -> None:
+        state = self.state
+        with state.problems.reporting("contract"):
+            state.store.set_meta("settings", msgspec.json.encode(state.settings).decode())
+            text = contract(state.settings, state.words, state.store.salt(), state.caps.routes())
+            if write_if_changed(state.home.contract, text):
+                for harness in state.harnesses:
+                    harness.peer.notify("contract", {})
+        if state.problems.of("contract"):
+            del self._stamps["contract"]
 
     def _differs(self, name: str, value: object) -> bool:
         differs = name not in self._stamps or self._stamps[name] != value

@@ -42,7 +42,9 @@ class Briefer:
         task, settings, words = state.tasks.by_session[call.root], state.settings.balance, state.words
         # A wake message says this itself. A typed prompt has replaced that message.
         is_take_over = call.prompted and (is_try or bool(task.dead)) and not is_repeat(call)
-        reminder = left_behind(written_handoff(task), task.dead, words) if is_take_over else ""
+        # Subagents can also die while their parent's call waits for the app.
+        has_lost_subagents = call.again and bool(task.dead) and not (call.is_subagent or is_repeat(call))
+        reminder = left_behind(written_handoff(task), task.dead, words) if is_take_over or has_lost_subagents else ""
         if account is None or settings.snapshots == "off":
             self._note_handoff(task, call, False, now)
             has_passed = call.memo.hands_off or bool(reminder and task.handoff)

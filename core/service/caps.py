@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from ..accounts.account import Account
 from ..base.money import ZERO, Currency, convert
-from ..providers.readings import Plan
+from ..providers.readings import Funds, Plan
 from ..tasks.blockers import Cap, Peak
-from ..tasks.budget import Budget, Room, worst_cost
+from ..tasks.budget import Budget, Room, alarms_rung, worst_cost
 from ..tasks.facts import Call
 from ..tasks.standing import Standing, Tab, after_spending
 from ..tasks.task import Task
@@ -32,8 +32,7 @@ class Caps:
         self._files, self._accounts, self._tasks, self._standings = files, accounts, tasks, standings
         # By session and purpose.
         self._flights: dict[tuple[str, str | None], _Flight] = {}
-        # The cost of the last step of each task, and on each account.
-        self._last_by_task: dict[str, Decimal] = {}
+        # The cost of the last step on each account.
         self._last_by_account: dict[str, Decimal] = {}
         self._counted_in_tokens: set[str] = set()
 
@@ -47,7 +46,8 @@ class Caps:
         standing = self._standings.of(session)
         own = convert(sum((f.worst for f in self._flights.values() if f.root == session), ZERO), "CNY", currency)
         rooms = []
-        if day_cap and standing.granted_on == now.astimezone().date():
+        # A grant is of the cap as it was. A new cap is a new word from the user.
+        if day_cap and (standing.granted_on, standing.granted_cap) == (now.astimezone().date(), limits.day["CNY"]):
             rooms.append(Room("day", day_cap, self._total(standing.grant_tab, currency), own))
         elif day_cap:
             everyone = convert(sum((flight.worst for flight in self._flights.values()), ZERO), "CNY", currency)
@@ -56,6 +56,13 @@ class Caps:
         if task_cap:
             rooms.append(Room("task", task_cap, self._total(standing.tab, currency), own))
         return Budget(currency, tuple(rooms), convert(self._likely(session, account), "CNY", currency))
+
+    def routes(self) -> list[str]:
+        """The routes that a cap applies to. Work on them does not begin while the app is away."""
+        limits, accounts = self._files.settings.limits, self._accounts
+        paying = ((route, accounts.by_id[name]) for (_, route), name in accounts.routes.items())
+        wallets = ((route, one.meter.currency) for route, one in paying if isinstance(one.record.reading, Funds))
+        return sorted({route for route, currency in wallets if limits.task[currency] or limits.day[currency]})
 
     def peak_ends_at(self, session: str, account: Account | None, now: datetime) -> datetime | None:
         """None unless the user wants this task to wait for the peak's end."""
@@ -79,6 +86,10 @@ class Caps:
     def land(self, session: str, purpose: str | None = None) -> None:
         self._flights.pop((session, purpose), None)
 
+    def alarms(self, currency: Currency, now: datetime) -> int:
+        """How often the alarm has rung today."""
+        return alarms_rung(self._accounts.spent_today_in(currency, now), self._files.settings.limits.alarm[currency])
+
     def can_count(self, route: str, account: Account | None) -> bool:
         is_wallet = account is not None and not isinstance(account.record.reading, Plan)
         return is_wallet and route not in self._counted_in_tokens
@@ -93,7 +104,8 @@ class Caps:
         listed = amount / account.meter.factor
         self._standings.change(root, lambda standing: after_spending(standing, name, listed))
         if is_step and amount:
-            self._last_by_task[root] = self._last_by_account[name] = amount
+            self._last_by_account[name] = amount
+            self._standings.change(root, lambda standing: replace(standing, last_step=amount))
 
     def renew(self, task: Task, peak_ends_at: datetime | None, now: datetime) -> None:
         """The user has resumed this very task, which grants it one more cap's worth."""
@@ -101,7 +113,8 @@ class Caps:
 
         def renewed(standing: Standing) -> Standing:
             if any(isinstance(blocker, Cap) and blocker.scope == "day" for blocker in blockers):
-                standing = replace(standing, granted_on=now.astimezone().date(), grant_tab={})
+                cap = self._files.settings.limits.day["CNY"]
+                standing = replace(standing, granted_on=now.astimezone().date(), granted_cap=cap, grant_tab={})
             if any(isinstance(blocker, Peak) for blocker in blockers):
                 standing = replace(standing, peak_waived_until=peak_ends_at or standing.peak_waived_until)
             return replace(standing, tab={})
@@ -112,10 +125,9 @@ class Caps:
         """Forget the calls of tasks that are over, or whose Harness has gone."""
         busy = {session for session, task in self._tasks.by_session.items() if task.busy}
         self._flights = {key: flight for key, flight in self._flights.items() if flight.root in busy}
-        self._last_by_task = {root: cost for root, cost in self._last_by_task.items() if root in self._tasks.by_session}
 
     def _likely(self, session: str, account: Account) -> Decimal:
-        return self._last_by_task.get(session) or self._last_by_account.get(account.record.id, ZERO)
+        return self._standings.of(session).last_step or self._last_by_account.get(account.record.id, ZERO)
 
     def _total(self, tab: Tab, currency: Currency) -> Decimal:
         accounts = self._accounts.by_id

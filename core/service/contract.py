@@ -18,7 +18,7 @@ DEFAULT_ORIGINS = {"deepseek-official": ORIGIN, "opencode-go": "https://opencode
 PATIENCE_SECONDS = 60
 
 
-def contract(settings: Settings, words: Words, salt: str) -> bytes:
+def contract(settings: Settings, words: Words, salt: str, capped_routes: list[str]) -> bytes:
     actions = {"type": "string", "enum": ["status", "resume_now", "forget"]}
     resume = {"action": actions, "sessionId": {"type": "string"}}
     return msgspec.json.encode(
@@ -28,6 +28,7 @@ def contract(settings: Settings, words: Words, salt: str) -> bytes:
             "rivals": SHARED_NAMES,
             "policy": None if settings.balance.snapshots == "off" else words("agent.policy"),
             "offline": words("agent.offline"),
+            "capped_routes": capped_routes,
             "patience_ms": PATIENCE_SECONDS * 1000,
             "needs": [name for names in NEEDS.values() for name in names],
             "gone": words("agent.gone"),

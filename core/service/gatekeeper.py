@@ -72,7 +72,7 @@ class Gatekeeper:
         sentence = farewell(task, wait, isinstance(decision, Fail), state.words)
         if isinstance(decision, Fail):
             return Order("fail", sentence=sentence)
-        notice = script_notice(wait, state.words) if wait and task.place.is_script else None
+        notice = script_notice(task, wait, state.words) if wait and task.place.is_script else None
         return Order("pause" if task.waits else "check", sentence=sentence, notice=notice)
 
     def read_live(self, session: str, account: Account) -> None:
@@ -140,6 +140,9 @@ class Gatekeeper:
             self._change(call.root, lambda task: lifecycle.block(task, call.session, call.route, blocker, now), now)
         if account and isinstance(blocker, Balance | Quota):
             self._state.accounts.take_refusal(account)
+        if blocker is None and (stand_in := self._mover.false_start(call)):
+            self._change(call.root, lambda task: lifecycle.block(task, call.session, call.route, stand_in, now), now)
+            return True
         return blocker is not None
 
     def _decide(self, call: Call, account: Account | None, now: datetime) -> Decision:
@@ -173,7 +176,9 @@ class Gatekeeper:
             account.record.used_at = now
             harness.running.add(call.session)
         order = self._briefer.order(call, account, is_try=call.route in task.waits, now=now)
-        return replace(order, spare_calls=spare_calls)
+        begins_handoff = order.memo and order.memo.hands_off and not call.memo.hands_off
+        notice = self._state.words("agent.script_hands_off") if begins_handoff and task.place.is_script else None
+        return replace(order, spare_calls=spare_calls, notice=notice)
 
     def _progress(self, where: Whereabouts, change: Change) -> None:
         now, tasks = self._clock(), self._state.tasks.by_session

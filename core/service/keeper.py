@@ -3,7 +3,9 @@
 from datetime import datetime, timedelta
 from functools import partial
 
+from ..base.money import show
 from ..providers.readings import Plan
+from ..storage.history import Entry, add_entries
 from ..tasks import lifecycle
 from ..tasks.blockers import Balance, Quota
 from ..tasks.decisions import Capped, NeedsMoney, Until
@@ -23,6 +25,7 @@ class Keeper:
         self._state = state
         self._ticked_at = now
         self._pruned_at = now - PRUNE_EVERY + timedelta(minutes=10)
+        self._alarms: int | None = None
         # Since when each Harness that has work under way has been out of touch.
         self._absent_since: dict[str, datetime] = {}
 
@@ -30,6 +33,7 @@ class Keeper:
         """Returns when it next has something to do."""
         state = self._state
         self._age_accounts(now)
+        self._record_alarm(now)
         state.caps.tidy()
         state.outcomes.drop_old(now)
         state.standings.keep_only(state.tasks.by_session)
@@ -76,6 +80,15 @@ class Keeper:
             for name in (name for (_, route), name in self._state.accounts.routes.items() if route == wait.route):
                 demands.setdefault(name, Demand(wait.stopped_at, isinstance(wait.blocker, Balance)))
         return demands
+
+    def _record_alarm(self, now: datetime) -> None:
+        """A notice can be missed, so the history has each ring too. Those before the app's start are in it already."""
+        state, currency = self._state, self._state.usual_currency()
+        before, self._alarms = self._alarms, state.caps.alarms(currency, now)
+        if before is not None and self._alarms > before:
+            entry = Entry(now, "alarm", "", detail=show(state.accounts.spent_today_in(currency, now), currency))
+            with state.problems.storing(now), state.store.writing() as db:
+                add_entries(db, [entry])
 
     def _age_accounts(self, now: datetime) -> None:
         state = self._state

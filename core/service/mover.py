@@ -12,9 +12,11 @@ from ..base.text import one_line
 from ..protocol.messages import Moved, MoveRequest
 from ..protocol.peer import Gone
 from ..tasks import lifecycle
+from ..tasks.blockers import Balance, Blocker, reason_of
 from ..tasks.decisions import Move
 from ..tasks.facts import Call, Choice
-from ..tasks.fallback import most_tokens
+from ..tasks.fallback import is_false_start, most_tokens
+from ..tasks.guard import is_repeat
 from ..tasks.standing import after_move
 from ..tasks.task import Task, Wait
 from .state import State
@@ -37,7 +39,7 @@ class Mover:
             if isinstance(decision, Move) and task.session not in self._under_way:
                 self._under_way[task.session] = asyncio.create_task(self._fall_back(task, wait, decision.to))
 
-    async def move(self, task: Task, wait: Wait, to: Choice) -> None:
+    async def move(self, task: Task, wait: Wait, to: Choice, *, is_chosen: bool = False) -> None:
         """Raises `GaugeError` if the task stays where it is."""
         state = self._state
         harness = state.harnesses.serving(task.place)
@@ -55,7 +57,7 @@ class Mover:
         now, detour = self._clock(), state.standings.of(task.session).detour
         if is_root and moved.previous:
             own = moved.previous
-            state.standings.change(task.session, lambda standing: after_move(standing, own, wait))
+            state.standings.change(task.session, lambda standing: after_move(standing, own, wait, is_chosen=is_chosen))
         if not is_root:
             state.tasks.change(task.session, lambda task: lifecycle.without_wait(task, wait.route), now)
         # A route that the task has been on before in this detour is no news.
@@ -64,25 +66,32 @@ class Mover:
         self._changed()
 
     def way_back(self, call: Call, task: Task, now: datetime) -> Choice | None:
-        """The session's own model, if this call begins a turn and that model can pay again."""
-        if (
-            call.is_subagent
-            or call.purpose
-            or call.again
-            or call.failure
-            or call.step != 1
-            or call.memo.turn == call.turn
-        ):
-            return None
+        """The session's own model, if it is time to go back to it.
+
+        That is when a turn begins and the model can pay again, or at once when the fallback is no longer named.
+        """
         detour = self._state.standings.of(call.root).detour
-        if detour is None or task.waits or (call.route, call.model) == (detour.home.route, detour.home.model):
+        if detour is None or task.waits or call.is_subagent or call.purpose or call.again or call.failure:
             return None
-        if not self._worlds.can_move(task, detour.home, now):
+        if (call.route, call.model) == (detour.home.route, detour.home.model) or is_repeat(call):
+            return None
+        begins_turn = call.step == 1 and call.memo.turn != call.turn
+        if not (self._worlds.is_revoked(task) or (begins_turn and self._worlds.can_move(task, detour.home, now))):
             return None
         # If the route fails again, that is still the wait that the session left there.
         left = detour.left.get(detour.home.route)
         self._state.tasks.change(call.root, lambda task: replace(task, recent_wait=left, replies_since_wait=0), now)
         return detour.home
+
+    def false_start(self, call: Call) -> Blocker | None:
+        """What the task goes on waiting for, if a fallback has failed for good at its first call."""
+        state = self._state
+        detour, wait = state.standings.of(call.root).detour, state.tasks.by_session[call.root].waits.get(call.route)
+        if not (detour and wait and call.failure and is_false_start(detour, wait, call.failure)):
+            return None
+        self._worlds.note_refused_move(call.root, Choice(call.route, call.model), self._clock())
+        reason = state.words("task.fallback_failed", route=call.route, reason=reason_of(call.failure))
+        return Balance(reason=reason) if isinstance(wait.blocker, Balance) else replace(wait.blocker, reason=reason)
 
     def take_reply(self, session: str, route: str, model: str) -> None:
         """The detour is over once the session's own model has answered."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from ..storage.store import Store
-from ..tasks.outcomes import Outcome, outcome_of
+from ..tasks.outcomes import Outcome, outcome_of, outlasts
 from ..tasks.task import Ended, Task
 
 
@@ -21,8 +21,13 @@ class OutcomeBook:
     def all(self) -> Iterable[Outcome]:
         return self._outcomes.values()
 
+    def has(self, session: str) -> bool:
+        return session in self._outcomes
+
     def take_end(self, task: Task, ended: Ended, at: datetime) -> None:
-        self._put(task.session, outcome_of(task, ended, at))
+        earlier = self._outcomes.get(task.session)
+        if not (earlier and outlasts(earlier, task, ended)):
+            self._put(task.session, outcome_of(task, ended, at))
 
     def dismiss(self, session: str) -> bool:
         """Returns whether the session has an outcome."""

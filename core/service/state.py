@@ -3,7 +3,9 @@
 from ..accounts.account import Account
 from ..base.home import Home
 from ..base.language import Words, words_for
+from ..base.money import CURRENCIES, Currency
 from ..providers import PROVIDERS
+from ..providers.readings import Funds
 from ..settings import Settings
 from ..storage.store import Store
 from ..tasks.facts import Place
@@ -61,6 +63,12 @@ class State:
         for route, name in sorted(set(mapped)):
             listed.setdefault(name, []).append(route)
         return listed
+
+    def usual_currency(self) -> Currency:
+        """The one that most wallets hold, in which the caps and each task's cost are shown."""
+        readings = (self.accounts.by_id[name].record.reading for name in self.listed_accounts())
+        held = [reading.currency for reading in readings if isinstance(reading, Funds)]
+        return max(CURRENCIES, key=held.count)
 
     def account_at(self, place: Place, route: str) -> Account | None:
         """Whatever pays for the route now, so a new key is taken into account. Nothing pays for a free model."""

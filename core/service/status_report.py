@@ -13,7 +13,6 @@ from ..providers.readings import Funds
 from ..storage import outbox
 from ..storage.store import Store
 from ..tasks.awake import needs_machine
-from ..tasks.budget import alarms_rung
 from ..tasks.schedule import next_reset
 from ..views.sessions import in_order, live_session, past_session
 from ..views.status import HarnessStatus, LimitsStatus, SessionStatus, Status, TaskStatus
@@ -38,7 +37,7 @@ def build_status(state: State, worlds: Worlds, rulings: list[Ruling], now: datet
     tasks = tuple(views if running else (_with_app_stopped(view, state) for view in views))
     decided = ((ruling.wait, ruling.decision) for ruling in rulings)
     accounts = account_statuses(state, {task.account for task in tasks if task.state != "held"}, now)
-    currency: Currency = next((account.currency for account in accounts if account.in_use and account.currency), "CNY")
+    currency = state.usual_currency()
     return Status(
         running=running,
         accounts=accounts,
@@ -115,7 +114,7 @@ def _limits(state: State, currency: Currency, now: datetime) -> LimitsStatus:
         for route in (harness.setup.routes if harness.setup else ())
         if not state.caps.can_count(route.name, state.accounts.by_id.get(harness.accounts.get(route.name, "")))
     }
-    alarms = alarms_rung(spent, limits.alarm[currency])
+    alarms = state.caps.alarms(currency, now)
     return LimitsStatus(
         currency, tidy(spent, 2), limits.task[currency], limits.day[currency], alarms, tuple(sorted(uncounted))
     )

@@ -67,7 +67,8 @@ class TaskBook:
         if isinstance(after, Ended) and (before or report.ending):
             task = before or Task(report.session, report.place, at)
             title = one_line(report.place.title, 200) or task.place.title
-            self._outcomes.take_end(replace(task, place=replace(task.place, title=title)), after, at)
+            task = replace(task, place=replace(task.place, title=title), opening=report.opening, typed=report.typed)
+            self._outcomes.take_end(task, after, at)
         is_typed = report.typed > (before.typed if before and before.opening == report.opening else 0)
         original = self._tasks.get(report.fork_of or "")
         if is_typed and original and original.waits and not original.hold:

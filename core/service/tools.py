@@ -6,7 +6,7 @@ from datetime import datetime
 from ..base.errors import GaugeError
 from ..protocol.messages import Command, ToolCall
 from ..views.phrases import Phrases
-from ..views.status import Status
+from ..views.status import LIMITS, Status
 from .actions import Actions
 from .harnesses import Harness
 from .state import State
@@ -76,7 +76,9 @@ class Tools:
 
     def _resumed(self, sessions: list[str]) -> str:
         words = self._state.words
-        return words("cli.resuming", count=len(sessions)) if sessions else words("cli.nothing_waits")
+        limited = [task for task in self._status().tasks if task.session in sessions and task.wait in LIMITS]
+        going = words("cli.resuming", count=len(sessions) - len(limited)) if sessions else words("cli.nothing_waits")
+        return words.join([going, *dict.fromkeys(words("cli.but", why=task.why) for task in limited)])
 
     def _phrases(self) -> Phrases:
         return Phrases(self._state.words, self._clock())

@@ -129,7 +129,7 @@ class Waker:
         if go.is_try:
             now = self._clock()
             state.tasks.commit([session], lambda task: lifecycle.begin_try(task, session, route, now), now)
-        text = wake_message(wait.blocker, written_handoff(task), task.dead, state.settings.resume, state.words)
+        text = wake_message(task, wait.blocker, written_handoff(task), state.settings.resume, state.words)
         is_sent = await harness.peer.request("wake", Wake(_parked(task), tail.mark, text), bool, TIMEOUT_SECONDS)
         log.info("The wake of %s was %s", session, "sent" if is_sent else "overtaken")
         # The plugin reports a wake before it answers.

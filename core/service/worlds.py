@@ -100,6 +100,12 @@ class Worlds:
         stops = [detour.left[to.route]] if detour and to.route in detour.left else []
         return can_pay(world, [*stops, *self._stops_by_payer(now).get(world.payer.id, ())])
 
+    def is_revoked(self, task: Task) -> bool:
+        """Whether the task was moved to a fallback that the user no longer names."""
+        detour, present = self._state.standings.of(task.session).detour, Choice(task.place.route, task.place.model).name
+        allowed = (*self._state.settings.resume.fallback, detour and detour.home.name)
+        return detour is not None and not detour.is_chosen and present not in allowed
+
     def _stops_by_payer(self, now: datetime) -> dict[str, list[Wait]]:
         """The latest wait on each account. It is worked out once for each moment."""
         if self._stops[0] != now:
@@ -130,11 +136,16 @@ class Worlds:
             account = state.accounts.by_id.get(name)
             payer = payers[name] = payers.get(name) or self._payer(account, route, now)
             paused = state.harnesses.paused_sessions(task.session, task.place, route)
+            detour = state.standings.of(task.session).detour if route == task.place.route else None
+            is_revoked = detour is not None and self.is_revoked(task)
+            fallback = detour.home if detour and is_revoked else self._fallback(task, route, name, now)
             world = replace(
                 self._bare_world(task, route, account, payer, now),
                 obstacle=self._obstacle(task, route, paused),
                 root_is_paused=task.session in paused,
-                fallback=self._fallback(task, route, name, now),
+                fallback=fallback,
+                is_way_home=detour is not None and fallback == detour.home,
+                is_revoked=is_revoked,
             )
             cases.append((task, world))
         self._proofs = {key: min(at, now) for key, at in self._proofs.items()}
@@ -156,7 +167,10 @@ class Worlds:
             return Payer(f"route {route}")
         record, settings = account.record, self._state.settings.balance
         plan = record.reading if isinstance(record.reading, Plan) else None
-        payer = Payer(record.id, rose_at=record.rose_at, usable_at=plan.usable_at if plan else None)
+        is_key_limit = isinstance(record.reading, Funds) and record.reading.is_key_limit
+        payer = Payer(
+            record.id, is_key_limit=is_key_limit, rose_at=record.rose_at, usable_at=plan.usable_at if plan else None
+        )
         # A Harness that has only just connected has not yet said which accounts it can read.
         is_joining = any(harness.hello.supported and not harness.setup for harness in self._state.harnesses)
         if record.id not in self._state.accounts.readable and not is_joining:

@@ -13,6 +13,7 @@ from ..base.files import read_text, write_atomic
 from ..base.money import Currency, linked
 from . import Settings
 from .schema import AMOUNTS, Key, as_table, flatten, from_table, key_named, read_value
+from .values import currency_in
 
 MAX_KEY_DEPTH = 32
 LINK = ("balance", "link_currencies")
@@ -99,11 +100,17 @@ def _line_of(setting: str, text: str) -> int:
 
 
 def _read_all(changes: Mapping[str, object]) -> dict[Key, object]:
-    keyed = {key_named(name): value for name, value in changes.items()}
+    keyed = {key_named(_with_currency(name, value)): value for name, value in changes.items()}
     return {
         key: None if key[0] == "routes" and value in (None, "") else read_value(key, value)
         for key, value in keyed.items()
     }
+
+
+def _with_currency(name: str, value: object) -> str:
+    """`limits.task` set to `¥5` is `limits.task.CNY`."""
+    currency = currency_in(value) if name.strip().lower() in AMOUNTS else None
+    return f"{name.strip()}.{currency}" if currency else name
 
 
 def _with_currencies(

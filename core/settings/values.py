@@ -17,7 +17,11 @@ Reader = Callable[[object], object]
 MAX_MESSAGE = 4000
 MAX_FALLBACKS = 20
 
-CURRENCY_MARKS: dict[Currency, str] = {"CNY": "¥|元|块|cny|rmb", "USD": r"us\$|\$|美元|usd", "EUR": "€|欧元|eur"}
+CURRENCY_MARKS: dict[Currency, str] = {
+    "CNY": "¥|(?<![美欧])元|块|cny|rmb",
+    "USD": r"us\$|\$|美元|usd",
+    "EUR": "€|欧元|eur",
+}
 _ANY_MARK = "|".join(CURRENCY_MARKS.values())
 _AMOUNT = re.compile(rf"({_ANY_MARK})? ?([\d.,]{{1,30}}) ?({_ANY_MARK})?", re.ASCII)
 # What bytes that are not UTF-8 become on a command line.
@@ -37,7 +41,9 @@ def refuse(key: str, value: object, **details: object) -> GaugeError:
 
 
 def amount(value: object, currency: Currency) -> Decimal:
-    """`1.5`, `1,50`, `¥2` or `1,000.00`. `1,500` could be either of two amounts, so it is refused."""
+    """`1.5`, `1,50`, `¥2` or `1,000.00`. `1,500` could be either of two amounts, so it is refused. `off` is 0."""
+    if isinstance(value, str) and typed(value).lower() in ("off", "关"):
+        return Decimal(0)
     found = _AMOUNT.fullmatch(format(Decimal(str(value)), "f") if isinstance(value, float) else typed(value).lower())
     if not found:
         raise refuse("amount", value)
@@ -54,6 +60,11 @@ def amount(value: object, currency: Currency) -> Decimal:
     if not re.fullmatch(r"\d+\.?\d*|\.\d+", digits) or Decimal(digits) >= MAX_AMOUNT:
         raise refuse("amount", value)
     return tidy(Decimal(digits))
+
+
+def currency_in(value: object) -> Currency | None:
+    """The currency that a typed amount names."""
+    return next((code for code, marks in CURRENCY_MARKS.items() if re.search(marks, typed(value).lower())), None)
 
 
 def switch(value: object) -> bool:

@@ -39,8 +39,12 @@ def decide(task: Task, world: World) -> Decision:
 
 
 def _would_rather_move(task: Task, wait: Wait, decision: Go | Stay, world: World) -> bool:
+    if world.is_revoked:
+        return not isinstance(decision, Held | Trying | Hindered)
     if not isinstance(decision, Until | NeedsMoney | Checking | InLine) or wait.asked_by:
         return False
+    if world.is_way_home and isinstance(wait.blocker, Outage | Rate):
+        return True
     at = moves_at(task, wait)
     return at is not None and at <= world.now
 

@@ -25,7 +25,7 @@ def events_between(before: Task | None, after: Task | Ended, now: datetime) -> l
             return []
         if before.hold == "user" and after.outcome == "finished":
             return []  # It made no further call, so the hold never took effect.
-        if after.outcome in ("failed", "cut_off"):
+        if after.outcome in ("failed", "cut_off", "goal_blocked"):
             return [event_of(before, "failed" if after.outcome == "failed" else "resumed", now, after.detail)]
         finished = "continued" if before.is_parked else "resumed"
         return [event_of(before, finished if after.outcome == "finished" else after.outcome, now)]
@@ -36,7 +36,8 @@ def events_between(before: Task | None, after: Task | Ended, now: datetime) -> l
         events.append(event_of(after, "taken_over", now))
     recent = before.recent_wait
     is_continued = recent is not None and recent.since in (wait.since for wait in after.waits.values())
-    if recent and recent != after.recent_wait and not is_continued:
+    has_proved_over = recent and recent != after.recent_wait and not is_continued
+    if has_proved_over or (before.hold == "user" and not (after.hold or after.waits)):
         events.append(event_of(after, "resumed", now))
     known = {kind for wait in (*before.waits.values(), recent if is_continued else None) if wait for kind in wait.kinds}
     for wait in after.waits.values():

@@ -111,8 +111,9 @@ class Memo(Struct, frozen=True, omit_defaults=True):
 class Ending(Struct, frozen=True, omit_defaults=True):
     """How a root session's turn ended.
 
-    `kind` and `cause` are the Harness's. Two more kinds are ours: `abandoned` is a pause that could not last, and
-    `imported` a stop that an older plugin recorded. A `foreign` failure is another plugin's, and not a provider's.
+    `kind` and `cause` are the Harness's. Three more kinds are ours: `abandoned` is a pause that could not last,
+    `imported` a stop that an older plugin recorded, and `goal_halted` the user's end to a parked task's goal.
+    A `foreign` failure is another plugin's, and not a provider's.
     """
 
     kind: str
@@ -146,6 +147,8 @@ class Report(Struct, frozen=True, omit_defaults=True):
     picks: Count = 0
     memo: Memo = Memo()
     goal: str | None = None
+    # Why its goal cannot go on, if that has come about during this work.
+    goal_block: str | None = None
     pending: tuple[Pending, ...] = ()
     # The input that an earlier stay left behind has been put back.
     restored: bool = False

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from ..failures.failure import Failure
 from .blockers import Balance, Outage, Quota
 from .decisions import Until
 from .due import due
+from .standing import Detour
 from .task import Task, Wait
 from .world import World
 
@@ -21,6 +23,13 @@ def moves_at(task: Task, wait: Wait) -> datetime | None:
     if isinstance(wait.blocker, Outage):
         return wait.since + LONG_OUTAGE
     return wait.stopped_at if isinstance(wait.blocker, Balance | Quota) else None
+
+
+def is_false_start(detour: Detour, wait: Wait, failure: Failure) -> bool:
+    """Whether this failure shows that the route cannot take the task. The Harness mends an overflow by itself."""
+    is_first_call = wait.route != detour.home.route and wait.trial is not None and not wait.trial.answered
+    is_movable = isinstance(wait.blocker, Balance | Quota | Outage)
+    return is_first_call and is_movable and failure.code != "CONTEXT_WINDOW_EXCEEDED"
 
 
 def most_tokens(window: int) -> int:

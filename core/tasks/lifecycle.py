@@ -74,7 +74,8 @@ def take_reply(task: Task, session: str, route: str) -> Task:
     """A whole reply has come."""
     if session == task.session and not task.is_parked:
         # The model has now read about these, in the wake message or in a snapshot.
-        task = replace(task, dead=(), handoff=task.handoff if task.handoff and task.handoff.under_way else None)
+        handoff = task.handoff if task.handoff and task.handoff.under_way else None
+        task = replace(task, dead=(), handoff=handoff, has_unread_prompt=False)
     wait = task.waits.get(route)
     if wait and wait.trial and (wait.trial.answered or wait.trial.session == session):
         return end_wait(task, wait, replace(wait.trial, answered=True))

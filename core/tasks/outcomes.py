@@ -13,7 +13,12 @@ State = Literal["running", "waiting", "needs_you", "failed", "finished", "stoppe
 LEFT_ALONE = timedelta(minutes=5)
 SHOWN_FOR = timedelta(days=1)
 
-_STATES: dict[str, State] = {"finished": "finished", "failed": "failed", "cut_off": "needs_you"}
+_STATES: dict[str, State] = {
+    "finished": "finished",
+    "failed": "failed",
+    "cut_off": "needs_you",
+    "goal_blocked": "needs_you",
+}
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -26,6 +31,9 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     started_at: datetime
     at: datetime
     is_dismissed: bool = False
+    # The counts of the task's last report.
+    opening: str = ""
+    typed: int = 0
 
     @property
     def state(self) -> State:
@@ -40,9 +48,25 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
         return self.needs_user or now - self.at < SHOWN_FOR
 
 
+def outlasts(outcome: Outcome, task: Task, ended: Ended) -> bool:
+    """A reminder or a queued job that goes well does not hide a failure which the user has not yet seen to."""
+    has_typed = task.typed > (outcome.typed if task.opening == outcome.opening else 0)
+    return outcome.needs_user and ended.outcome == "finished" and not (has_typed or task.goal)
+
+
 def outcome_of(task: Task, ended: Ended, at: datetime) -> Outcome | None:
     """A session that is archived or deleted leaves nothing to show."""
     if ended.outcome in ("archived", "deleted"):
         return None
     started_at = task.started_at or at
-    return Outcome(task.session, task.place.title, ended, task.typed_at or started_at, started_at, at)
+    return Outcome(
+        task.session,
+        task.place.title,
+        ended,
+        task.typed_at or started_at,
+        started_at,
+        at,
+        False,
+        task.opening,
+        task.typed,
+    )

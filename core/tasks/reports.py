@@ -8,9 +8,9 @@ from ..base.text import one_line, provider_text
 from ..failures.failure import Failure
 from ..settings import ResumeSettings
 from . import lifecycle
-from .blockers import Balance, Blocker, Interrupted, Quota, blocker_for, reason_of
+from .blockers import Balance, Blocker, Interrupted, Quota, User, blocker_for, reason_of
 from .facts import Ending, Report, Subagent
-from .task import Ended, Task
+from .task import Ended, Task, Wait
 
 
 def absorb(task: Task | None, report: Report, settings: ResumeSettings) -> Task | Ended:
@@ -27,10 +27,14 @@ def absorb(task: Task | None, report: Report, settings: ResumeSettings) -> Task 
     if was_typed_in or was_woken:
         task = _unparked(task, report.at)
     if was_typed_in and task.waits:
-        task = lifecycle.ask(task, "prompt", report.at)
+        task = lifecycle.ask(replace(task, has_unread_prompt=True), "prompt", report.at)
+    if report.ending and report.ending.kind == "goal_halted":
+        return lifecycle.hold(task, "user", report.at) if task.waits else Ended("stopped")
     after = _after_turn(task, report, report.ending, settings) if report.ending else task
     if isinstance(after, Ended) or after.busy or after.parked:
         return after
+    if report.goal_block is not None and not after.stranded:
+        return Ended("goal_blocked", provider_text(report.goal_block, 200))
     # Prompts that a shutdown took from the queue are still work to do.
     return _interrupted(after, settings, report.at) if after.stranded else after.last_turn or Ended("finished")
 
@@ -158,6 +162,9 @@ def _after_turn(task: Task, report: Report, ending: Ending, settings: ResumeSett
     if ending.kind in ("completed", "max-tokens") or task.parked:
         return task
     # The turn failed for good. If it was a resume, the user is counting on it and must hear of that.
+    # Prompts that are queued behind it are work that only the user can call off.
+    if task.pending and not (route in task.waits or task.recent_wait or task.hold):
+        task = lifecycle.with_wait(task, Wait(route, User(), report.at, report.at))
     if (wait := task.waits.get(route) or task.recent_wait) is None:
         return task
     failure = reason_of(ending.failure) if ending.failure else ""

@@ -18,13 +18,18 @@ class Detour(Struct, frozen=True, omit_defaults=True):
 
     home: Choice
     left: dict[str, Wait]
+    # The user chose the present model with Continue on, so it needs no place in `resume.fallback`.
+    is_chosen: bool = False
 
 
 class Standing(Struct, frozen=True, omit_defaults=True):
     # The spend since the user last typed in the session or resumed it.
     tab: Tab = {}
-    # The day on which Resume now granted it one more day's cap, and what it has spent of that.
+    # What its last step cost, in CNY. The next is likely to cost as much.
+    last_step: Decimal = Decimal(0)
+    # The day on which Resume now granted it one more day's cap, that cap in CNY, and what it has spent of that.
     granted_on: date | None = None
+    granted_cap: Decimal = Decimal(0)
     grant_tab: Tab = {}
     # Resume now lets it work until the end of this peak.
     peak_waived_until: datetime | None = None
@@ -57,10 +62,10 @@ def after_spending(standing: Standing, account: str, amount: Decimal) -> Standin
     )
 
 
-def after_move(standing: Standing, own: Choice, wait: Wait) -> Standing:
+def after_move(standing: Standing, own: Choice, wait: Wait, *, is_chosen: bool = False) -> Standing:
     """Each time that a route is left counts as a try on it, so the way back to it backs off."""
     detour = standing.detour or Detour(own, {})
     before = detour.left.get(wait.route)
     tries, probes = (before.tries + 1, max(before.probes + 1, wait.probes)) if before else (wait.tries, wait.probes)
     left = replace(wait, tries=tries, probes=probes, trial=None, asked_by=None, hurried=False)
-    return replace(standing, detour=Detour(detour.home, detour.left | {wait.route: left}))
+    return replace(standing, detour=Detour(detour.home, detour.left | {wait.route: left}, is_chosen))

@@ -54,7 +54,7 @@ class Handoff(Struct, frozen=True, omit_defaults=True):
 class Ended(Struct, frozen=True, omit_defaults=True):
     """How a task, or one of its turns, has ended. `cut_off` is a reply that met its token limit."""
 
-    outcome: Literal["finished", "failed", "cut_off", "stopped", "archived", "deleted", "forgotten"]
+    outcome: Literal["finished", "failed", "cut_off", "goal_blocked", "stopped", "archived", "deleted", "forgotten"]
     # The failure, or the model's last words.
     detail: str = ""
 
@@ -82,6 +82,8 @@ class Task(Struct, frozen=True, omit_defaults=True):
     replies_since_wait: int = 0
     # The user's Resume now lets it work on at `critical`.
     lifted: bool = False
+    # The user has typed during the wait, and the model has not yet answered.
+    has_unread_prompt: bool = False
     handoff: Handoff | None = None
     goal: str | None = None
     dead: tuple[Subagent, ...] = ()

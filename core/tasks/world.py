@@ -31,6 +31,8 @@ class Payer(Struct, frozen=True):
     usable_at: datetime | None = None
     is_full: bool = False
     is_used_up: bool = False
+    # What is left is the key's own limit, which no top-up raises.
+    is_key_limit: bool = False
 
 
 class Line(Struct, frozen=True):
@@ -66,6 +68,9 @@ class World(Struct, frozen=True):
     peak_ends_at: datetime | None = None
     # The first of the routes that the user has named which can take the task now.
     fallback: Choice | None = None
+    # That is the session's own model. `is_revoked`: the user has taken its present one off the list.
+    is_way_home: bool = False
+    is_revoked: bool = False
 
     @property
     def guards(self) -> bool:

@@ -35,7 +35,7 @@ class AccountNews:
                 yield Notice(words("headline.doubted", name=account.name), about.doubt())
         if status.limits.alarms > self._alarms:
             yield _of_alarm(status, phrases)
-        yield from (Notice(words("notice.problem"), one) for one in status.problems if one not in self._problems)
+        yield from (Notice(words("headline.problem"), one) for one in status.problems if one not in self._problems)
 
     def mark_told(self, status: Status) -> None:
         for account in status.accounts:

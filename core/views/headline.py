@@ -98,6 +98,8 @@ def _for_the_record(status: Status) -> _Situation:
         return _Situation("unknown", "refresh" if status.harnesses else "add_key", worst)
     if any(task.state != "resuming" for task in status.tasks):
         return _Situation("paused", "resume" if status.waiting else None)
+    if status.problems and status.accounts:
+        return _Situation("problem")
     if worst is None:
         return _Situation("no_account" if status.harnesses else "no_harness", "add_key")
     return _Situation("ok")

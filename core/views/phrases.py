@@ -47,7 +47,9 @@ class Phrases:
         return self.words("account.wallet", recharge=recharge, bonus=bonus)
 
     def wallets(self, account: AccountStatus) -> list[Wallet]:
-        """An empty wallet beside a funded one says nothing."""
+        """An empty wallet beside a funded one says nothing, and a key's limit is no wallet."""
+        if account.key_limit:
+            return []
         return [wallet for wallet in account.wallets if wallet.total or wallet.currency == account.currency]
 
     def details(self, account: AccountStatus, *, brief: bool = False) -> str:
@@ -149,6 +151,8 @@ class Phrases:
         return "\n".join([self.words(f"task.{name}_count", count=len(sessions)), *lines, *more]) if lines else ""
 
     def cause(self, task: TaskStatus) -> str:
+        if task.wait == "held_failed":
+            return task.reason
         kind = self.words(f"kind.{task.kind}")
         return self.words("task.cause", kind=kind, reason=task.reason) if task.reason else kind
 

@@ -50,11 +50,12 @@ def live_session(
 def past_session(outcome: Outcome, cost: Decimal, currency: Currency, words: Words, now: datetime) -> SessionStatus:
     ended = outcome.ended
     own_words = {"cut_off": "task.cut_off", "forgotten": "task.forgotten", "failed": "task.blocked"}.get(ended.outcome)
+    detail = ended.detail or (words(own_words) if own_words else "")
     return SessionStatus(
         session=outcome.session,
         title=outcome.title,
         state=outcome.state,
-        detail=ended.detail or (words(own_words) if own_words else ""),
+        detail=words("task.goal_blocked", reason=detail) if ended.outcome == "goal_blocked" else detail,
         cost=cost,
         currency=currency,
         since=outcome.at.replace(microsecond=0),

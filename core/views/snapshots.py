@@ -9,6 +9,7 @@ from ..settings import BalanceSettings, ResumeSettings
 from ..tasks.blockers import Balance, Blocker
 from ..tasks.facts import Subagent
 from ..tasks.guard import Telling
+from ..tasks.task import Task
 from .account_status import AccountStatus
 from .phrases import Phrases
 
@@ -27,7 +28,8 @@ def snapshot(
         return words(
             f"agent.short_{'lifted' if is_lifted else memo.told}", left=left, tokens=_budget(account, settings)
         )
-    parts = [words("agent.full", name=account.name, level=memo.told, left=left, details=phrases.details(account))]
+    details = phrases.details(account) or words("agent.of_key")
+    parts = [words("agent.full", name=account.name, level=memo.told, left=left, details=details)]
     if account.currency and account.estimate:
         low, critical = (show(line, account.currency) for line in (account.estimate.low_at, account.estimate.stop_at))
         raised = words("agent.raised") if account.estimate.raised else ""
@@ -41,6 +43,7 @@ def snapshot(
         parts.append(words("agent.lifted"))
     elif memo.hands_off:
         parts += [phrases.early(account), words("agent.handoff", file=handoff_file)]
+        parts.append(words("agent.key_limit") if account.key_limit else "")
         if settings.guard:
             parts.append(words("agent.allowance", count=max(1, HANDOFF_STEPS - memo.used + 1)))
     else:
@@ -68,16 +71,14 @@ def left_behind(handoff_file: str | None, dead: tuple[Subagent, ...], words: Wor
     )
 
 
-def wake_message(
-    blocker: Blocker, handoff_file: str | None, dead: tuple[Subagent, ...], settings: ResumeSettings, words: Words
-) -> str:
+def wake_message(task: Task, blocker: Blocker, handoff_file: str | None, settings: ResumeSettings, words: Words) -> str:
     """The user's own text replaces the instruction, but never the notice that nothing is approved."""
     why = "handoff" if isinstance(blocker, Balance) and blocker.cause != "refusal" else blocker.kind
     return words.join(
         [
             words("agent.resume_notice"),
             words(f"agent.resume_{why}"),
-            left_behind(handoff_file, dead, words),
-            settings.message or words("agent.resume_go"),
+            left_behind(handoff_file, task.dead, words),
+            words("agent.resume_prompt") if task.has_unread_prompt else settings.message or words("agent.resume_go"),
         ]
     )

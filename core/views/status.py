@@ -14,6 +14,9 @@ from ..tasks.blockers import Kind
 from ..tasks.outcomes import State
 from .account_status import AccountStatus
 
+# Waits that the user's own limits impose. Resume now ends them only for the task that it names.
+LIMITS = ("capped", "midnight", "off_peak")
+
 
 class Offer(Struct, frozen=True):
     """Another route that can take a task. `to` is `ROUTE/MODEL`, and `label` adds the likely cost of the move."""

@@ -43,7 +43,8 @@ def task_status(
     amount = show(missing + CENT, currency) if missing and currency else None
     is_resuming = code == "resuming" and (wait.trial is not None or not task.is_parked)
     clock = at and words.clock(at, now)
-    why = words("wait.top_up_more" if amount else f"wait.{code}", amount=amount, at=clock, count=wait.tries)
+    sentence = "raise_key" if code == "top_up" and world.payer.is_key_limit else "top_up_more" if amount else code
+    why = words(f"wait.{sentence}", amount=amount, at=clock, count=wait.tries)
     is_closed = world.obstacle == "closed"
     return TaskStatus(
         session=task.session,
@@ -51,7 +52,7 @@ def task_status(
         route=wait.route,
         kind=wait.blocker.kind,
         state="held" if task.hold else "resuming" if is_resuming else "waiting",
-        reason=task.failure or _reason(wait.blocker, words),
+        reason=task.failure or _reason(_as_it_stands(wait.blocker, world), words),
         parked_at=wait.stopped_at.replace(microsecond=0),
         resume_at=at,
         attempts=wait.tries + wait.probes,
@@ -75,7 +76,9 @@ def farewell(task: Task, wait: Wait | None, is_refused: bool, words: Words) -> s
     return words("agent.refused" if is_refused else "agent.stopped", cause=cause)
 
 
-def script_notice(wait: Wait, words: Words) -> str:
+def script_notice(task: Task, wait: Wait, words: Words) -> str:
+    if task.hold:
+        return words("agent.script_held", session=task.session)
     return words("agent.script_waits", cause=_cause(wait.blocker, words))
 
 
@@ -101,6 +104,12 @@ def _code(decision: Decision) -> str:
         case Hindered(by, is_ready):
             return "ready" if by == "closed" and is_ready else by
     assert_never(decision)
+
+
+def _as_it_stands(blocker: Blocker, world: World) -> Blocker:
+    """The user may have changed a cap since it stopped the task."""
+    room = world.budget.full_room if world.budget and isinstance(blocker, Cap) else None
+    return Cap(room.scope, room.cap, world.budget.currency) if room and world.budget else blocker
 
 
 def _reason(blocker: Blocker, words: Words) -> str:

@@ -131,3 +131,37 @@ def test_the_alarm_stops_nothing_but_ends_all_good(own):
     own.harness.turn(session, "work")
     assert seen[0].startswith("¥0.60 spent today") and "Port the parser · running · ¥0.60" in seen[0]
     assert json.loads(own.gauge.run("status", "--json"))["limits"]["alarms"] == 2
+
+
+def test_a_restart_of_the_app_buys_no_call_at_a_cap(own):
+    cap(own.start(), "task", "0.35")
+    session = own.prompt(own.session(*LOOP))
+    capped(own, session)
+    spent = billed(own)
+    own.gauge.restart()
+    capped(own.connected(), session)
+    assert billed(own) == spent
+
+
+def test_with_a_cap_set_no_work_begins_on_a_wallet_while_the_app_is_stopped(own):
+    cap(own.start(), "task", "1")
+    own.settle(session := own.session(*LOOP))
+    own.gauge.stop()
+    own.prompt(session)
+    wait_for(lambda: "assistant/attempt" in str(own.harness.do("events", session)))
+    own.harness.turn(own.session(route="glm"), "work on the plan")
+    assert not own.requests(session) and len(own.other.requests) == 1
+    capped(own.start(), session)
+    assert billed(own) <= 1 + CALL
+
+
+def test_a_day_cap_that_is_raised_after_a_grant_holds_as_it_is_set(own):
+    cap(own.start(), "day", "0.5")
+    session = own.prompt(own.session(*LOOP))
+    capped(own, session)
+    own.gauge.run("resume", session)
+    wait_for(lambda: billed(own) >= 1)
+    capped(own, session)
+    own.gauge.run("config", "set", "limits.day", "¥1.50")
+    wait_for(lambda: billed(own) >= Decimal("1.4"))
+    assert "¥1.50" in capped(own, session).reason and billed(own) <= Decimal("1.5")

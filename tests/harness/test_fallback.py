@@ -6,9 +6,9 @@ from decimal import Decimal
 import pytest
 
 from dsh_gauge.demo.harness import wait_for
-from dsh_gauge.demo.provider import Call, Say, StandIn
+from dsh_gauge.demo.provider import Call, Say, StandIn, refusal
 from tests.support.stack import Stack
-from tests.support.stories import NO_MONEY, PASSED, WEEKLY, Slow, run_dry, subagent, wake_text
+from tests.support.stories import BAD_KEY, DOWN, NO_MONEY, PASSED, WEEKLY, Slow, run_dry, subagent, wake_text
 
 MODELS = {"deepseek-official": "deepseek-flash", "glm": "glm-5", "oai": "chat-1"}
 
@@ -178,3 +178,37 @@ def test_a_script_falls_back_too(own):
     own.gauge.start()
     done = own.harness.run_headless("work")
     assert (done.returncode, done.stdout.strip()) == (0, "Done elsewhere") and len(own.provider.requests) == 1
+
+
+def test_a_fallback_with_a_bad_key_is_passed_over(three):
+    fall_back(three, "glm/glm-5", "oai/chat-1")
+    three.other.outage = BAD_KEY
+    session = three.session(run_dry(three))
+    three.harness.turn(session, "work")
+    assert served(three) == dict.fromkeys(MODELS, 1) and three.endings(session) == [{"kind": "completed"}]
+
+
+@pytest.mark.parametrize("trouble", [BAD_KEY, DOWN, refusal(429, "Rate limit reached")])
+def test_a_task_whose_fallback_does_not_work_goes_home_after_a_top_up(three, trouble):
+    fall_back(three, "glm/glm-5")
+    three.other.outage = trouble
+    session = three.prompt(three.session(run_dry(three)))
+    wait_for(lambda: trouble.body["error"]["message"] in three.gauge.task(session, route="glm").reason)
+    assert trouble != BAD_KEY or "the fallback glm failed" in three.gauge.run("status")
+    three.set_balance("50")
+    three.finished(session)
+    assert len(three.paid(session)) == 1 and three.endings(session) == [{"kind": "completed"}]
+
+
+def test_a_route_that_is_taken_off_the_list_gets_no_further_call(three):
+    fall_back(three, "glm/glm-5")
+    first = Slow(Call())
+    three.replies[""] = [first]
+    session = three.prompt(three.session(run_dry(three)))
+    first.reached()
+    three.gauge.run("config", "set", "resume.fallback", "[]")
+    first.answer()
+    three.gauge.task(session, route="deepseek-official", wait="top_up")
+    three.set_balance("50")
+    three.finished(session)
+    assert served(three)["glm"] == 1 and len(three.paid(session)) == 1

@@ -5,8 +5,9 @@ import threading
 
 import pytest
 
+from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.demo.provider import Call, Say
-from tests.support.stories import BAD_KEY
+from tests.support.stories import BAD_KEY, GOAL, typing
 
 QUESTION = Call("ask_user_question", {"questions": [{"id": "port", "question": "Which port shall I use?"}]})
 ESCALATION = Call(
@@ -78,3 +79,31 @@ def test_outcomes_outlive_the_app_and_are_shown_while_it_is_stopped(own):
     assert "Failed" in own.gauge.run("status")
     own.gauge.start()
     assert own.gauge.session(session, "failed").needs_user
+
+
+def test_a_goal_that_runs_out_of_rounds_needs_the_user(stack):
+    session = stack.prompt(stack.session(GOAL, Say(), Say(), Say("The grammar is next.")))
+    assert "limit of 2 rounds" in stack.gauge.session(session, "needs_you").detail
+    stack.harness.turn(session, "that will do")
+    stack.gauge.session(session, "finished")
+
+
+def test_a_queued_job_that_goes_well_does_not_hide_a_reply_that_was_cut_off(stack):
+    session = stack.prompt(stack.session(typing(stack, "job two", then=Say("Half", stop_reason="max_tokens")), Say()))
+    wait_for(lambda: len(stack.endings(session)) == 2)
+    stack.settle(session)
+    assert "cut off" in stack.gauge.session(session, "needs_you").detail
+
+
+def test_a_task_that_dies_keeps_its_queued_prompts_through_a_restart(own):
+    session = own.start().prompt(own.session(typing(own, "job two", then=BAD_KEY)))
+    assert own.gauge.task(session, wait="held_failed").reason == "Invalid API key"
+    own.restart_harness().gauge.run("resume", session)
+    own.finished(session)
+    assert "job two" in own.requests(session)[-1].new_texts and len(own.requests(session)) == 3
+
+
+def test_resuming_a_task_that_is_over_says_how_to_go_on(stack):
+    session = stack.prompt(stack.session(BAD_KEY))
+    stack.gauge.session(session, "failed")
+    assert "is over. To go on, type in its session" in stack.gauge.run("resume", session, code=1)

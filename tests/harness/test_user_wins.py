@@ -7,7 +7,7 @@ import pytest
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.demo.provider import Call, Say
 from tests.support.stack import snapshots
-from tests.support.stories import GOAL, PASSED, STUBBORN, WEEKLY, Slow, drain, subagent, typing
+from tests.support.stories import GOAL, PASSED, STUBBORN, WEEKLY, Slow, drain, subagent, typing, wake_text
 
 
 def waiting(stack):
@@ -234,3 +234,58 @@ def test_a_model_cannot_end_a_task_unless_the_user_has_typed(stack):
     stack.harness.do("remind", helper, text="Tidy up")
     stack.harness.do("idle", helper)
     assert "Only the user" in stack.other.requests[-1].new_texts[0] and waiting(stack) == [parked]
+
+
+def handed_off_with_queue(stack, *queued):
+    session = stack.session(typing(stack, *queued, then=drain(stack, Call())), Say("Please top up"))
+    stack.gauge.task(stack.prompt(session, "job one"), paused=False)
+    stack.settle(session)
+    return session
+
+
+def test_after_a_restart_the_unfinished_job_still_comes_before_the_queued_ones(own):
+    session = handed_off_with_queue(own.start(), "job two", "job three")
+    own.restart_harness().set_balance("10")
+    own.finished(session)
+    wake, second, third = own.requests(session)[2:]
+    assert wake_text(wake) and "job two" not in wake.texts
+    assert "job two" in second.new_texts and "job three" in third.new_texts
+
+
+def test_a_prompt_that_is_removed_just_before_the_harness_ends_is_never_sent(own):
+    session = handed_off_with_queue(own.start(), "drop the database")
+    own.harness.do("edit_queue", session)
+    own.restart_harness().set_balance("10")
+    own.finished(session)
+    assert "drop the database" not in own.requests(session)[-1].texts
+
+
+@pytest.mark.parametrize("wait", ["pause", "park"])
+def test_what_the_user_typed_during_a_wait_is_what_the_wake_asks_for(own, wait):
+    session = getattr(own.start(), wait)()
+    own.prompt(session, "Never mind, drop this task")
+    own.settle(session)
+    own.gauge.task(session, wait="top_up", paused=True)
+    own.restart_harness().set_balance("10")
+    own.finished(session)
+    [request] = [request for request in own.paid(session) if "Never mind, drop this task" in request.new_texts]
+    assert "still unanswered" in wake_text(request) and "Continue where" not in wake_text(request)
+
+
+@pytest.mark.parametrize("line", ["/goal pause", "/goal clear"])
+def test_pausing_or_clearing_the_goal_of_a_parked_task_holds_it(stack, line):
+    session = stack.prompt(stack.session(drain(stack, GOAL), Say("Please top up")))
+    stack.gauge.task(session, paused=False)
+    stack.harness.do("command", session, line=line)
+    stack.gauge.task(session, wait="held_user")
+    stack.set_balance("10")
+    stack.settle(session)
+    assert len(stack.requests(session)) == 2
+
+
+def test_resuming_all_leaves_the_original_of_a_fork_alone(stack):
+    session = stack.park()
+    stack.harness.turn(stack.harness.do("fork", session), "go on here")
+    stack.gauge.task(session, wait="held_fork")
+    stack.gauge.run("resume", "--all")
+    assert stack.gauge.task(session).wait == "held_fork"

@@ -7,7 +7,7 @@ import click
 
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.protocol.client import Client, call, connect
-from dsh_gauge.core.views.status import Status, TaskStatus
+from dsh_gauge.core.views.status import LIMITS, Status, TaskStatus
 
 from .root import LIVE_READ_SECONDS, home, root, say, words
 
@@ -30,11 +30,14 @@ def resume(session: str | None, held_too: bool, on: str | None) -> None:
         while any(task.wait == "checking" for task in _still_waiting(app, sessions)) and time.monotonic() < deadline:
             time.sleep(0.02)
         stuck = _still_waiting(app, sessions)
+        held = 0 if sessions else sum(task.state == "held" for task in app.call("status", Status).tasks)
     if len(stuck) < len(sessions) or not sessions:
         say("cli.resuming" if sessions else "cli.nothing_waits", count=len(sessions) - len(stuck))
+    if held:
+        say("cli.only_held", count=held)
     for why in dict.fromkeys(task.why for task in stuck):
         click.echo(words()("cli.but", why=why))
-    if session is None and any(task.wait in ("top_up", "capped", "midnight", "off_peak") for task in stuck):
+    if (session is None or on) and any(task.wait in ("top_up", *LIMITS) for task in stuck):
         say("cli.name_to_lift")
 
 
