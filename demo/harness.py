@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.install.patch_file import PatchFile
 
 KEY = "sk-demo-0123456789abcdef"
+WORKSPACES_ROW = "workspace-controller"
+NO_PREVIEW_NOTICE = {"id": "ui-settings-general", "config": {"welcomeNoticeVersion": "2026-09-28.1"}}
 
 T = TypeVar("T")
 
@@ -33,6 +36,11 @@ def harness_program() -> str:
     except ImportError:
         raise GaugeError("no_demo") from None
     return str(bundled_runtime_path())
+
+
+def _row(name: str) -> dict[str, Any]:
+    """The patch row that loads a plugin of this folder."""
+    return {"insert": [{"id": name, "name": str(Path(__file__).with_name(f"{name}.mjs"))}]}
 
 
 class Harness:
@@ -63,16 +71,35 @@ class Harness:
             "DSH_TELEMETRY_DISABLED": "1",
             "DEEPSEEK_API_KEY": KEY,
             "DEEPSEEK_BASE_URL": f"{origin}/anthropic",
+            "DSH_GAUGE_PAGE_FILE": str(self._scratch / "page.ready"),
             "DSH_GAUGE_DRIVER_FILE": str(self._scratch / "driver.url"),
         }
 
     def start(self) -> "Harness":
+        return self._start([])
+
+    def start_with_page(self) -> "Harness":
+        """Like `start`, and a browser can load the page. The workspace controller has to wait for `page-fix.mjs`."""
+        ready = self._scratch / "page.ready"
+        ready.unlink(missing_ok=True)
+        patch = PatchFile(self.home / "cordis.patch.yml")
+        patch.append(f"{{id: {WORKSPACES_ROW}, disabled: true}}")
+        patch.save()
+        try:
+            self._start([_row("page-fix"), NO_PREVIEW_NOTICE])
+        finally:
+            patch = PatchFile(self.home / "cordis.patch.yml")
+            patch.remove(lambda row: row.get("id") == WORKSPACES_ROW)
+            patch.save()
+        wait_for(ready.exists)
+        return self
+
+    def _start(self, rows: list[dict[str, Any]]) -> "Harness":
         address = self._scratch / "driver.url"
         address.unlink(missing_ok=True)
-        driver = {"insert": [{"id": "driver", "name": str(Path(__file__).with_name("driver.mjs"))}]}
         with self.log.open("ab") as log:
             self.process = process = subprocess.Popen(
-                [*self._command("web", [driver]), "--no-open", "--port", "0"],
+                [*self._command("web", [_row("driver"), *rows]), "--no-open", "--port", "0"],
                 cwd=self.workspace,
                 env=self.environment,
                 stdin=subprocess.DEVNULL,

@@ -9,6 +9,7 @@ import { guardCalls } from "./gate.mjs";
 import { Link } from "./link.mjs";
 import { Models } from "./models.mjs";
 import { Outbox } from "./outbox.mjs";
+import { servePage } from "./page-host.mjs";
 import { pauseCalls } from "./pauses.mjs";
 import { Queue } from "./queue.mjs";
 import { Reports } from "./reports.mjs";
@@ -98,6 +99,7 @@ function serve(ctx, link, folder) {
   watchTurns(ctx, link, sessions, reports, stops);
   serveWakes(ctx, link, sessions, reports, queue);
   serveAddress(ctx, link, sessions);
+  servePage(ctx, link, sessions, surface);
   ctx.effect(() => () => {
     spending.close();
     outbox.close();

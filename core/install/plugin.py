@@ -11,17 +11,30 @@ from ..base.home import PACKAGE, Home
 from ..storage.setup import change_setup
 
 ROW_ID = "gauge"
+PACKAGE_NAME = "dsh-gauge"
+MANIFEST, LOADER = "package.json", "page/loader.js"
 
 
 @cache
 def _files() -> dict[str, bytes]:
-    sources = sorted(path for path in (PACKAGE / "plugin").iterdir() if path.suffix in (".mjs", ".json", ".yml"))
-    return {path.name: path.read_bytes() for path in sources}
+    """The manifest comes last, because `dsh web` does not start if it names a loader that is not there."""
+    folder = PACKAGE / "plugin"
+    sources = (path for path in folder.rglob("*") if path.suffix in (".css", ".js", ".json", ".mjs", ".yml"))
+    names = sorted((path.relative_to(folder).as_posix() for path in sources), key=lambda name: (name == MANIFEST, name))
+    return {name: (folder / name).read_bytes() for name in names}
 
 
+@cache
 def plugin_version() -> str:
     """A hash of the plugin's files. It names their folder, because Node caches a module by its path."""
     return hashlib.sha256(repr(_files()).encode()).hexdigest()[:12]
+
+
+def _as_installed(name: str, data: bytes) -> bytes:
+    """`dsh web` does not start with two packages of one name, so each version is named apart from the bundle."""
+    if name not in (MANIFEST, LOADER):
+        return data
+    return data.replace(f'"{PACKAGE_NAME}"'.encode(), f'"{PACKAGE_NAME}-{plugin_version()}"'.encode())
 
 
 def plugin_folder(home: Home) -> Path:
@@ -54,7 +67,7 @@ def install(home: Home) -> None:
     home.create()
     folder = plugin_folder(home)
     for name, data in _files().items():
-        write_if_changed(folder / name, data)
+        write_if_changed(folder / name, _as_installed(name, data))
     if not has_row(home) and not is_installed(home):
         from .patch_file import PatchFile
 

@@ -53,6 +53,7 @@ class Server:
         if harness := next((harness for harness in app.state.harnesses if harness.peer is peer), None):
             log.info("Harness %s left", harness.hello.pid)
             app.state.harnesses.remove(harness)
+            app.pages.leave(harness)
             for session in list(harness.running):
                 app.gatekeeper.finish(harness, session)
             app.poller.find_sources()

@@ -1,0 +1,117 @@
+"""Our part of the Harness's page as plain data: the figure by the composer, and the banner of a waiting task."""
+
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct
+
+from ..accounts.levels import Level
+from ..base.language import Words
+from ..base.money import Currency, show
+from ..base.text import one_line, provider_text
+from ..tasks.facts import Name
+from .account_status import AccountStatus
+from .limits import caps_lines
+from .menu import task_actions
+from .phrases import Phrases
+from .status import Status, TaskStatus
+
+# The codes whose sentence names a moment, such as "after top-up". The others describe a state, such as "held".
+MOMENTS = frozenset(
+    {"top_up", "reset", "hours", "queued", "manual", "closed", "busy", "storage", "capped", "midnight", "off_peak"}
+)
+
+
+class Deed(Struct, frozen=True, omit_defaults=True):
+    """What the page sends back for a click. `target` is a session, an account or a setting.
+
+    `value` is the `ROUTE/MODEL` to go on with, or the setting's new value as it was typed.
+    """
+
+    action: Literal["resume", "resume_on", "hold", "forget", "top_up", "refresh", "set"]
+    target: Name
+    value: str = ""
+
+
+class Button(Struct, frozen=True):
+    """A click sends `deed` and opens `url`. One with `choices` opens a menu of them instead."""
+
+    label: str
+    deed: Deed | None = None
+    hint: str = ""
+    url: str | None = None
+    choices: tuple["Button", ...] = ()
+    is_primary: bool = False
+
+
+class Figure(Struct, frozen=True):
+    text: str
+    level: Level
+    hint: str
+
+
+class Banner(Struct, frozen=True):
+    """`reason` is in the provider's own words, where it has said any."""
+
+    title: str
+    until: str
+    reason: str
+    tone: Literal["calm", "warning", "error"]
+    buttons: tuple[Button, ...]
+
+
+def figure(
+    account: AccountStatus | None, cost: Decimal, currency: Currency, status: Status, phrases: Phrases
+) -> Figure | None:
+    """`¥42.50 left · this task ¥0.31`. There is none for a route with no account, until it has cost something."""
+    words = phrases.words
+    parts = [
+        _left(account, phrases) if account else "",
+        words("page.this_task", amount=show(cost, currency)) if cost else "",
+    ]
+    if not any(parts):
+        return None
+    hint = [phrases.card(account).replace("\n  ", "\n")] if account else []
+    level = account.level if account else "ok"
+    return Figure(" · ".join(filter(None, parts)), level, "\n".join([*hint, *caps_lines(status.limits, words)]))
+
+
+def stopped_figure(words: Words) -> Figure:
+    return Figure(words("page.stopped"), "unknown", words("page.stopped_help"))
+
+
+def banner(task: TaskStatus, status: Status, words: Words) -> Banner:
+    account = next((account for account in status.accounts if account.id == task.account), None)
+    needs_money = task.kind == "balance" or (account is not None and account.level == "critical")
+    top_up = top_up_button(account, words, is_primary=True) if account and needs_money else None
+    offered = task_actions(task)
+
+    def button(action: Literal["resume", "hold", "forget"], *, is_primary: bool = False) -> Button | None:
+        label, hint = words(f"page.{action}"), words(f"page.{action}_help")
+        return Button(label, Deed(action, task.session), hint, is_primary=is_primary) if action in offered else None
+
+    moves = tuple(Button(offer.label, Deed("resume_on", task.session, offer.to)) for offer in task.offers)
+    move = Button(words("menu.continue_on"), hint=words("page.move_help"), choices=moves) if moves else None
+    buttons = (top_up, button("resume", is_primary=top_up is None), move, button("hold"), button("forget"))
+    is_calm = task.state == "resuming" or task.kind in ("user", "peak")
+    return Banner(
+        title=words(f"kind.{task.kind}"),
+        until=words("page.goes_on", when=task.why) if task.wait in MOMENTS else task.why[:1].upper() + task.why[1:],
+        reason=provider_text(task.reason),
+        tone="error" if task.wait == "held_failed" else "calm" if is_calm else "warning",
+        buttons=tuple(filter(None, buttons)),
+    )
+
+
+def top_up_button(account: AccountStatus, words: Words, *, is_primary: bool) -> Button | None:
+    """The address may come from a relay, so only a web page is offered."""
+    url = account.top_up_url
+    if not (url and url.startswith(("https://", "http://"))):
+        return None
+    return Button(words("page.top_up"), Deed("top_up", account.id), one_line(url, 200), url, is_primary=is_primary)
+
+
+def _left(account: AccountStatus, phrases: Phrases) -> str:
+    if account.level == "unknown":
+        return phrases.words("headline.unknown", name=account.name)
+    return phrases.words("page.left", left=phrases.left(account))
