@@ -61,7 +61,7 @@ class App:
             state, self.worlds, self.poller, self.gatekeeper, self.waker, self.mover, clock, self.changed
         )
         self.tools = Tools(state, self.actions, self.current_status, clock)
-        self.pages = Pages(state)
+        self.pages = Pages(state, self.actions, self.current_status, clock)
         self.server = Server(self)
         self._status = build_status(state, self.worlds, self.worlds.rulings(clock()), clock())
         self._notices = NoticeBoard(self._status)
@@ -102,9 +102,9 @@ class App:
         self._alarm.set()
 
     def changed(self, *, soon: bool = True) -> None:
-        """Something happened. Unless `soon`, it can wait for the next heartbeat."""
+        """Something happened. Unless `soon`, it can wait for the next heartbeat, if no page is watching."""
         self._dirty = True
-        if soon:
+        if soon or self.pages.are_open:
             self._alarm.set()
 
     async def saved(self) -> bool:
@@ -235,6 +235,7 @@ class App:
             self._status = status
             self.server.publish(status)
             self.on_status(status)
+        self.pages.show(status)
         if notices := self._notices.review(status, Phrases(self.state.words, now)):
             self.on_notices(notices)
 

@@ -11,6 +11,7 @@ from ..install.rivals import SHARED_NAMES
 from ..providers.deepseek import ORIGIN
 from ..settings import Settings
 from .abilities import NEEDS
+from .pages import stopped_view
 
 # Where the routes go whose address the Harness does not report.
 DEFAULT_ORIGINS = {"deepseek-official": ORIGIN, "opencode-go": "https://opencode.ai"}
@@ -32,6 +33,7 @@ def contract(settings: Settings, words: Words, salt: str) -> bytes:
             "needs": [name for names in NEEDS.values() for name in names],
             "gone": words("agent.gone"),
             "unsupported": words("agent.unsupported"),
+            "stopped_page": stopped_view(words),
             "tools": [
                 {
                     "name": "check_balance",

@@ -8,8 +8,10 @@ from ..protocol.peer import Method, Peer
 from ..protocol.routes import Setup
 from ..tasks.facts import Call, Report, Spent
 from ..tasks.task import Ended
+from ..views.page import Deed
 from .harnesses import Harness
 from .intake import take_report, take_spent
+from .pages import Watch
 
 if TYPE_CHECKING:
     from .app import App
@@ -68,4 +70,6 @@ def harness_methods(app: "App", harness: Harness) -> Mapping[str, Method]:
         "archived": Method(Archived, archived),
         "tool": Method(ToolCall, lambda _, call: app.tools.tool(harness, call)),
         "command": Method(Command, lambda _, command: app.tools.command(command)),
+        "page_watch": Method(Watch, lambda _, watch: app.pages.watch(harness, watch)),
+        "page_deed": Method(Deed, lambda _, deed: app.pages.carry_out(deed)),
     }
