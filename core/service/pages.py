@@ -136,5 +136,10 @@ class Pages:
             account = accounts.get(harness.accounts.get(route, "")) if route else status.worst
             currency = (account and account.currency) or status.limits.currency
             figures[session] = figure(account, state.accounts.spent_by(session, currency), currency, status, phrases)
-        banners = {task.session: banner(task, status, state.words) for task in status.tasks if task.session in sessions}
+        waiting = {task.session: task for task in status.tasks if task.session in sessions}
+        banners = {
+            one.session: banner(one, waiting[one.session], status, state.words)
+            for one in status.sessions
+            if one.session in waiting
+        }
         return PageView(section(status, state.settings, phrases), state.words("page.unanswered"), figures, banners)

@@ -12,9 +12,9 @@ from ..base.text import one_line, provider_text
 from ..tasks.facts import Name
 from .account_status import AccountStatus
 from .limits import caps_lines
-from .menu import task_actions
+from .menu import session_actions
 from .phrases import Phrases
-from .status import Status, TaskStatus
+from .status import SessionStatus, Status, TaskStatus
 
 # The codes whose sentence names a moment, such as "after top-up". The others describe a state, such as "held".
 MOMENTS = frozenset(
@@ -80,11 +80,11 @@ def stopped_figure(words: Words) -> Figure:
     return Figure(words("page.stopped"), "unknown", words("page.stopped_help"))
 
 
-def banner(task: TaskStatus, status: Status, words: Words) -> Banner:
+def banner(session: SessionStatus, task: TaskStatus, status: Status, words: Words) -> Banner:
     account = next((account for account in status.accounts if account.id == task.account), None)
     needs_money = task.kind == "balance" or (account is not None and account.level == "critical")
     top_up = top_up_button(account, words, is_primary=True) if account and needs_money else None
-    offered = task_actions(task)
+    offered = session_actions(session, task)
 
     def button(action: Literal["resume", "hold", "forget"], *, is_primary: bool = False) -> Button | None:
         label, hint = words(f"page.{action}"), words(f"page.{action}_help")
@@ -93,12 +93,13 @@ def banner(task: TaskStatus, status: Status, words: Words) -> Banner:
     moves = tuple(Button(offer.label, Deed("resume_on", task.session, offer.to)) for offer in task.offers)
     move = Button(words("menu.continue_on"), hint=words("page.move_help"), choices=moves) if moves else None
     buttons = (top_up, button("resume", is_primary=top_up is None), move, button("hold"), button("forget"))
+    has_failed = session.state == "failed"
     is_calm = task.state == "resuming" or task.kind in ("user", "peak")
     return Banner(
-        title=words(f"kind.{task.kind}"),
+        title=words("state.failed" if has_failed else f"kind.{task.kind}"),
         until=words("page.goes_on", when=task.why) if task.wait in MOMENTS else task.why[:1].upper() + task.why[1:],
         reason=provider_text(task.reason),
-        tone="error" if task.wait == "held_failed" else "calm" if is_calm else "warning",
+        tone="error" if has_failed else "calm" if is_calm else "warning",
         buttons=tuple(filter(None, buttons)),
     )
 
