@@ -1,33 +1,24 @@
 """`dsh-gauge demo`: the whole story in a scratch home, with no account."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from decimal import Decimal
-from pathlib import Path
 
-from dsh_gauge.core.base.home import Home
 from dsh_gauge.core.base.language import Words
 from dsh_gauge.core.base.text import one_line
 from dsh_gauge.core.protocol.client import call
-from dsh_gauge.core.settings.file import change_settings
-from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import Status
 
 from .harness import Harness, harness_program, wait_for
 from .provider import Call, Fault, Request, Say, StandIn
+from .scratch import STEP_USAGE, scratch_app
 
 SESSION = "session-demo"
 STEP_SECONDS = 1.0
 STEPS_BEFORE_THE_OUTAGE = 3
-# At the built-in price this is the ¥0.16 that the stand-in charges, or double that at peak hours.
-USAGE = {"input_tokens": 4000, "cache_read_input_tokens": 0, "output_tokens": 39000}
 
 
 class _Model:
@@ -46,7 +37,7 @@ class _Model:
             self._next = [Call("read", {"file_path": "GOAL.md"}), Say(words("demo.finished"))]
         elif words("agent.handoff", file="GOAL.md") in snapshot:
             self._provider.step_cost = Decimal("0.02")
-            self._provider.usage = USAGE | {"output_tokens": 4000}
+            self._provider.usage = STEP_USAGE | {"output_tokens": 4000}
             notes = {"file_path": "GOAL.md", "content": words("demo.goal")}
             self._next = [Call("write", notes), Say(words("demo.please"))]
         if not self._next:
@@ -59,13 +50,11 @@ class _Model:
 def play(words: Words, say: Callable[[str], None]) -> None:
     program = harness_program()
     with ExitStack() as stack:
-        home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dsh-gauge-demo-"))) / "dsh")
-        change_setup(home, welcomed=True)
-        change_settings(home.config, {"language": words.language})
-        home.prices.write_text("[deepseek.peak]\nfactor = 1\n")
+        say(words("demo.start"))
+        home = stack.enter_context(scratch_app(words))
         provider = StandIn("2.00")
         stack.callback(provider.close)
-        provider.title, provider.step_cost, provider.usage = words("demo.title"), Decimal("0.16"), USAGE
+        provider.title, provider.step_cost, provider.usage = words("demo.title"), Decimal("0.16"), STEP_USAGE
         provider.script = _Model(provider, words, say)
 
         def status() -> Status:
@@ -81,16 +70,6 @@ def play(words: Words, say: Callable[[str], None]) -> None:
             ]
             say(words("demo.tray", text=" | ".join(lines)))
 
-        say(words("demo.start"))
-        app = subprocess.Popen(
-            [sys.executable, "-P", "-m", "dsh_gauge.tray"],
-            env=os.environ | {"DSH_HOME": str(home.harness)},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        stack.callback(app.wait)
-        stack.callback(app.terminate)
-        wait_for(home.endpoint.exists)
         harness = Harness(home.harness, provider.origin, program=program)
         stack.callback(harness.stop)
         harness.start()

@@ -117,11 +117,15 @@ def open_(session: str | None, prints: bool) -> None:
 
 
 @root.command(help="demo")
-def demo() -> None:
-    from dsh_gauge.demo.story import play
+@click.option("--page", is_flag=True, help="demo_page")
+def demo(page: bool) -> None:
+    from dsh_gauge.demo import playground, story
 
     try:
-        play(words(), click.echo)
+        if page:
+            playground.run(words(), click.echo, sys.stdin or ())
+        else:
+            story.play(words(), click.echo)
     except TimeoutError:
         raise GaugeError("demo_stalled") from None
 
