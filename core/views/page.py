@@ -16,6 +16,8 @@ from .menu import session_actions
 from .phrases import Phrases
 from .status import SessionStatus, Status, TaskStatus
 
+# A smaller cost would be written as 0.00.
+LEAST_COST = Decimal("0.001")
 # The codes whose sentence names a moment, such as "after top-up". The others describe a state, such as "held".
 MOMENTS = frozenset(
     {"top_up", "reset", "hours", "queued", "manual", "closed", "busy", "storage", "capped", "midnight", "off_peak"}
@@ -67,7 +69,7 @@ def figure(
     words = phrases.words
     parts = [
         _left(account, phrases) if account else "",
-        words("page.this_task", amount=show(cost, currency)) if cost else "",
+        words("page.this_task", amount=show(cost, currency)) if cost >= LEAST_COST else "",
     ]
     if not any(parts):
         return None

@@ -11,6 +11,7 @@ from dsh_gauge.core.base.home import PACKAGE
 from dsh_gauge.core.install.plugin import plugin_folder, plugin_version
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.demo.provider import Call, Say
+from tests.support.bundle import add_bundle
 from tests.support.stack import snapshots
 from tests.support.stories import WEEKLY, Slow
 
@@ -82,13 +83,7 @@ def test_an_upgrade_in_a_pause_or_in_the_last_step_of_a_handoff_loses_nothing_an
 def test_it_is_a_valid_bundle_and_loaded_twice_it_acts_once(own):
     own.gauge.start()
     own.harness.start().stop()
-    # What `dsh plugin add` leaves behind.
-    profile = own.gauge.home.harness / "profiles/web"
-    shutil.copytree(PACKAGE / "plugin", profile / "node_modules/dsh-gauge")
-    manifest = json.loads((profile / "package.json").read_text())
-    manifest["dependencies"]["dsh-gauge"] = "0.1.0"
-    manifest["dsh"]["profile"]["bundles"].append("dsh-gauge")
-    (profile / "package.json").write_text(json.dumps(manifest))
+    add_bundle(own.gauge.home)
     session = own.start().session()
     own.harness.turn(session, "twice")
     assert [harness.plugin for harness in own.gauge.status().harnesses] == [plugin_version()]
@@ -138,9 +133,9 @@ def test_beside_the_old_resumer_nothing_is_resumed_twice_until_the_import(own):
 
 
 def test_the_plugin_imports_only_from_node_and_itself():
-    source = "".join(path.read_text() for path in (PACKAGE / "plugin").glob("*.mjs"))
+    source = "".join(path.read_text() for path in (PACKAGE / "plugin").rglob("*.mjs"))
     imported = re.findall(r'(?:from|import\()\s*"([^"]+)"', source)
-    assert imported and all(name.startswith(("node:", "./")) for name in imported)
+    assert imported and all(name.startswith(("node:", "./", "../")) for name in imported)
 
 
 def test_it_adds_no_event_type_of_its_own_and_opens_no_session_that_is_not_parked(own):

@@ -28,9 +28,15 @@ def test_from_a_built_wheel_the_demo_plays_the_whole_story_and_touches_nothing(
     monkeypatch.setenv("PYTHONPATH", str(build / "site"))
     monkeypatch.chdir(tmp_path)
     where = subprocess.check_output(
-        [sys.executable, "-c", "from dsh_gauge.core.home import PACKAGE; print(PACKAGE)"], text=True
+        [sys.executable, "-c", "from dsh_gauge.core.base.home import PACKAGE; print(PACKAGE)"], text=True
     )
     assert where.strip() == str(build / "site/dsh_gauge")
+    for part in ("plugin", "demo"):
+        shipped, written = (
+            {path.relative_to(root) for path in (root / part).rglob("*.*") if path.suffix != ".pyc"}
+            for root in (build / "site/dsh_gauge", source)
+        )
+        assert shipped == written
 
     gauge.command = [build / "site/bin/dsh-gauge"]
     before = set(tmp_path.rglob("*"))

@@ -1,5 +1,6 @@
 """The Harness's page in headless Chromium."""
 
+import re
 import shutil
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -9,7 +10,14 @@ from playwright.sync_api import expect, sync_playwright
 from dsh_gauge.core.protocol.client import call
 
 PATIENCE_MS = 40_000
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# No name resolves, so the browser reaches nothing but loopback.
+QUIET = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
 
 
 @contextmanager
@@ -35,8 +43,8 @@ class Tab:
             **({"locale": "en-US", "viewport": {"width": 1200, "height": 800}} | options)
         )
         self.context.set_default_timeout(PATIENCE_MS)
-        # A link to a provider's site is answered here, so that nothing leaves the machine.
-        self.context.route("https://**", lambda route: route.fulfill(body="A provider's site"))
+        # A link to a provider's site is answered here.
+        self.context.route(re.compile("^https:"), lambda route: route.fulfill(body="A provider's site"))
         self.page = self.context.new_page()
         self.crashes = []
         self.page.on("pageerror", lambda error: self.crashes.append(str(error)))
@@ -53,6 +61,17 @@ class Tab:
             self.page.goto(url)
         self.page.wait_for_function("!location.hash")
         return self
+
+    def pick_session(self, title):
+        row = self.page.get_by_text(title, exact=True).first
+        group = self.page.get_by_role("treeitem", name="Ungrouped")
+        if group.get_attribute("aria-expanded") != "true":
+            group.click()
+        row.click()
+
+    def send(self, prompt):
+        self.composer.fill(prompt)
+        self.composer.press("Enter")
 
     def click(self, label):
         self.banner.get_by_role("button", name=label).click()
