@@ -314,7 +314,7 @@ def test_an_upgrade_under_an_open_page_needs_no_reload(stack, tab, tmp_path):
         tab.click("Resume now")
         expect(tab.page.get_by_text("Resumed by the new copy.")).to_be_visible()
         assert tab.page.evaluate("window.isSameLoad") and not plugin_folder(stack.gauge.home).exists()
-        expect(tab.page.locator('link[href*="dsh-gauge"]')).to_have_count(1)
+        expect(tab.page.locator('link[rel=stylesheet][href*="dsh-gauge"]')).to_have_count(1)
     finally:
         stack.gauge.restart()
         wait_for(lambda: [harness.plugin for harness in stack.gauge.status().harnesses] == [plugin_version()])
