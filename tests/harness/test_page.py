@@ -55,7 +55,7 @@ def shared_tab(browser, shared):
 def tab(shared_tab, stack):
     yield shared_tab
     if shared_tab.section.count():
-        shared_tab.page.get_by_role("dialog").get_by_role("button", name="Close").click()
+        shared_tab.close_settings()
     crashes, shared_tab.crashes[:] = list(shared_tab.crashes), []
     assert crashes == []
 
@@ -254,6 +254,9 @@ def test_the_page_outlives_a_stopped_app_and_bad_answers_from_one(stack, tab, tm
     stack.gauge.stop()
     try:
         expect(tab.figure).to_have_text("dsh-gauge is not running")
+        tab.open_settings()
+        expect(tab.section).to_contain_text("Start dsh-gauge")
+        expect(tab.section.get_by_role("textbox")).to_have_count(0)
         good = msgspec.to_builtins(stopped_view(words_for("en")))
         bad_parts = {"figures": {session: {"text": {}}}, "banners": {session: {"buttons": 5}}, "section": {"title": 5}}
         with socket.create_server(str(tmp_path / "app"), family=socket.AF_UNIX) as other_app:
@@ -268,6 +271,8 @@ def test_the_page_outlives_a_stopped_app_and_bad_answers_from_one(stack, tab, tm
                     connection.sendall(line(method="page_view", params=recovered))
                     expect(tab.figure).to_have_text(f"Good {number}")
         expect(tab.figure).to_have_text("dsh-gauge is not running")
+        expect(tab.section).to_be_visible()
+        tab.close_settings()
         still_chats(tab, stack, session)
     finally:
         stack.gauge.start()

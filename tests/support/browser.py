@@ -82,6 +82,9 @@ class Tab:
         self.page.get_by_role("button", name=section, exact=True).click()
         expect(self.section).to_be_visible()
 
+    def close_settings(self):
+        self.page.get_by_role("dialog").get_by_role("button", name="Close").click()
+
     def field(self, key):
         return self.section.locator(f'[data-key="{key}"]')
 
