@@ -6,7 +6,13 @@ import { h, native, React } from "./kit.mjs";
 /** @import { Feed } from "./feed.mjs" */
 /** @import { Field, Section } from "./views.mjs" */
 
-/** @typedef {{field: Field, section: Section, deeds: ReturnType<typeof useDeeds>, save: (value: unknown) => Promise<boolean>}} Props */
+/**
+ * @typedef {object} Props
+ * @property {Field} field
+ * @property {Section} section
+ * @property {ReturnType<typeof useDeeds>} deeds
+ * @property {(value: unknown) => Promise<boolean>} save
+ */
 
 const MAX_LENGTH = 9000;
 const CONTROLS = { amount: TextControl, text: TextControl, switch: SwitchControl, choice: ChoiceControl };

@@ -9,7 +9,7 @@ import { SettingsSection } from "./section.mjs";
 /** @import { Context } from "../types.mjs" */
 
 const ID = "dsh-gauge";
-/** Places among the Harness's own entries. The banner is first, because the queue of prompts must touch the composer. */
+/** Places among the Harness's own entries. The banner is first, since queued prompts must touch the composer. */
 const FIRST = -50;
 const LAST = 50;
 

@@ -2,7 +2,15 @@
  * What the app sends. `core/views/page.py` and `page_section.py` explain the fields.
  *
  * @typedef {{action: string, target: string, value?: string}} Deed
- * @typedef {{label: string, deed: Deed | null, hint: string, url: string | null, choices: Button[], is_primary: boolean}} Button
+ *
+ * @typedef {object} Button
+ * @property {string} label
+ * @property {Deed | null} deed
+ * @property {string} hint
+ * @property {string | null} url
+ * @property {Button[]} choices
+ * @property {boolean} is_primary
+ *
  * @typedef {{text: string, level: string, hint: string}} Figure
  * @typedef {{title: string, until: string, reason: string, tone: string, buttons: Button[]}} Banner
  *
