@@ -68,7 +68,7 @@ class _Resident:
             lines += [state.words("cli.installed", path=state.home.patch)] if status.plugin_installed else []
             lines.append(state.words("cli.offer_autostart"))
             with state.problems.reporting("setup"):
-                change_setup(state.home, welcomed=True)
+                change_setup(state.home, welcomed=True, welcome_open=True)
         if status.old_plugins:
             lines.append(state.words("doctor.old_plugins", names=", ".join(status.old_plugins)))
         self._say("\n".join(lines))

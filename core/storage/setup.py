@@ -7,12 +7,24 @@ from ..base.files import write_atomic
 from ..base.home import Home
 
 
+class PushTarget(Struct, frozen=True):
+    """Stands for a push URL wherever the URL itself must not go."""
+
+    id: str
+    service: str
+
+
 class Setup(Struct, frozen=True):
     plugin_wanted: bool = True
+    # The first start has happened. From then on the window shows its welcome, until the user closes it.
     welcomed: bool = False
+    welcome_open: bool = False
     imported: bool = False
     # The origins that have a key in the keyring, so that it is only asked when there is one.
     keys: tuple[str, ...] = ()
+    # The push URLs that are in the keyring.
+    push: tuple[PushTarget, ...] = ()
+    # It rises with each change to the keyring, so that the app reads it again.
     keys_revision: int = 0
 
 
