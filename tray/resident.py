@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -12,15 +13,18 @@ from typing import TYPE_CHECKING
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.home import Home
 from dsh_gauge.core.service.instance import open_app
+from dsh_gauge.core.storage.push_urls import take_from_environment
 from dsh_gauge.core.storage.setup import change_setup
+from dsh_gauge.core.views.menu import OVERVIEW, Action
 from dsh_gauge.core.views.notices import Notice
 from dsh_gauge.core.views.status import Status
 
 from .system import launch
+from .system.awake import KeepAwake
+from .system.notifications import open_notifier
 
 if TYPE_CHECKING:
     from dsh_gauge.core.service.app import App
-    from dsh_gauge.core.views.menu import Action
 
     from .icon.backend import Backend
 
@@ -36,15 +40,28 @@ def run(home: Home, tray: str | None, headless: bool, say: Callable[[str], None]
                 signal.signal(getattr(signal, name), lambda *_: resident.in_app(app.stop))
         backend = None if headless else resident.open_tray(tray)
         if backend is None:
-            runner.run(app.run(resident.greet))
+            runner.run(resident.serve(resident.greet))
         else:
             resident.run_with_tray(backend, runner)
+
+
+def _on_click(notices: list[Notice]) -> Action:
+    """A notification about one session opens that session, and any other opens the window."""
+    session, *others = {notice.session for notice in notices}
+    return Action("open", session) if session and not others else OVERVIEW
 
 
 class _Resident:
     def __init__(self, app: "App", loop: asyncio.AbstractEventLoop, say: Callable[[str], None]) -> None:
         self._app, self._loop, self._say = app, loop, say
         self._background: set[asyncio.Task[None]] = set()
+        self._awake = KeepAwake()
+        self._notifier = open_notifier(lambda notice: self._act(_on_click([notice])))
+        self._one_batch_at_a_time = asyncio.Lock()
+        # These two do nothing until there is a tray.
+        self._show_in_tray: Callable[[Status], None] = lambda _: None
+        self._tell_in_tray: Callable[[list[Notice]], None] = lambda _: None
+        self._has_tray = False
 
     def in_app(self, work: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # It has stopped already.
@@ -61,11 +78,30 @@ class _Resident:
             self._say(words.join([words.error(error), words("cli.headless")]))
             return None
 
+    async def serve(self, ready: Callable[[Status], None]) -> None:
+        """Run the app until it stops, with the desktop following it."""
+
+        def begin(status: Status) -> None:
+            ready(status)
+            self._show(status)
+            self._in_background(self._check_notifier())
+
+        self._app.on_status, self._app.on_notices = self._show, self._tell
+        try:
+            await self._app.run(begin)
+        finally:
+            for task in self._background:
+                task.cancel()
+            await self._notifier.close()
+
     def greet(self, status: Status) -> None:
         state = self._app.state
         lines = [state.words("cli.running"), *status.problems]
         if status.first_start:
+            lines.insert(0, state.words("welcome.purpose"))
             lines += [state.words("cli.installed", path=state.home.patch)] if status.plugin_installed else []
+            lines += [] if status.limits.task or status.limits.day else [state.words("welcome.offer_cap")]
+            lines += [] if state.files.setup.push or take_from_environment() else [state.words("welcome.offer_phone")]
             lines.append(state.words("cli.offer_autostart"))
             with state.problems.reporting("setup"):
                 change_setup(state.home, welcomed=True, welcome_open=True)
@@ -81,8 +117,9 @@ class _Resident:
 
         def ready(status: Status) -> None:
             backend.post(lambda: presenters.append(Presenter(backend, status)))
-            app.on_status = lambda newer: backend.post(lambda: presenters[0].show(newer))
-            app.on_notices = lambda notices: backend.post(lambda: presenters[0].tell(notices))
+            self._has_tray = True
+            self._show_in_tray = lambda newer: backend.post(lambda: presenters[0].show(newer))
+            self._tell_in_tray = lambda notices: backend.post(lambda: presenters[0].tell(notices, _on_click(notices)))
             self.greet(status)
             if status.first_start:
                 from .system.autostart import set_menu_entry
@@ -93,7 +130,7 @@ class _Resident:
 
         def serve() -> None:
             try:
-                runner.run(app.run(ready))
+                runner.run(self.serve(ready))
             except Exception as error:
                 failures.append(error)
             finally:
@@ -114,21 +151,57 @@ class _Resident:
         self._background.add(task)
         task.add_done_callback(self._background.discard)
 
+    def _show(self, status: Status) -> None:
+        self._awake.set(status.keeps_awake)
+        self._show_in_tray(status)
+
+    def _tell(self, notices: list[Notice]) -> None:
+        if self._app.state.settings.notifications:
+            self._in_background(self._notify(notices))
+
+    async def _notify(self, notices: list[Notice]) -> None:
+        """What the desktop's own service cannot show is left to the tray."""
+        async with self._one_batch_at_a_time:
+            for index, notice in enumerate(notices):
+                try:
+                    await self._notifier.show(notice, self._app.state.words)
+                except GaugeError:
+                    self._tell_in_tray(notices[index:])
+                    return
+
+    async def _check_notifier(self) -> None:
+        """Say so if there can be no notifications. On Windows a tray is all that they need."""
+        state = self._app.state
+        if state.settings.notifications and not (self._has_tray and sys.platform == "win32"):
+            try:
+                await self._notifier.check()
+            except GaugeError as error:
+                self._say(state.words.error(error))
+
+    async def _open(self, session: str | None) -> None:
+        words = self._app.state.words
+        try:
+            launch.web_page(await self._app.pages.address(session))
+        except GaugeError as error:
+            await self._notify([Notice(words("notice.not_opened"), words.error(error))])
+
     async def _resume_on(self, session: str | None, model: str) -> None:
         """A menu has no place for an error, so it is told in a notice."""
         words = self._app.state.words
         try:
             await self._app.actions.resume_on(session, model)
         except GaugeError as error:
-            self._app.on_notices([Notice(words("notice.not_moved"), words.error(error))])
+            await self._notify([Notice(words("notice.not_moved"), words.error(error))])
 
-    def _act(self, action: "Action") -> None:
-        """A click in the tray, on the app's thread."""
+    def _act(self, action: Action) -> None:
+        """A click in the tray or on a notification, on the app's thread."""
         app, (name, target, on) = self._app, action
         try:
             if on:
                 self._in_background(self._resume_on(target, on))
-            elif name in ("resume", "hold", "forget"):
+            elif name == "open":
+                self._in_background(self._open(target))
+            elif name in ("resume", "hold", "forget", "dismiss"):
                 getattr(app.actions, name)(target)
             elif name == "auto":
                 app.actions.set_auto_resume(not app.state.settings.resume.enabled)

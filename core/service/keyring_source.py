@@ -1,16 +1,17 @@
-"""The keys that the user stored, read once from the keyring and then held in memory."""
+"""The keys and push URLs that the user stored, read once from the keyring and then held in memory."""
 
 import asyncio
 import hashlib
-import os
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
 
 from ..base.errors import GaugeError
+from ..storage import keys
+from ..storage.push_urls import secret_name
+from ..storage.setup import PushTarget
+from .children import run_module
 from .state import State
 
 # At login the keyring may start after the app. A locked one is not asked again unprompted: that opens a dialog.
@@ -27,7 +28,7 @@ class Key(NamedTuple):
 
 
 class _Answer(msgspec.Struct):
-    keys: dict[str, str | None] = {}
+    secrets: dict[str, str | None] = {}
     error: str | None = None
     cause: str = ""
 
@@ -41,6 +42,7 @@ class KeyringSource:
     def __init__(self, state: State, changed: Callable[[], None]) -> None:
         # By the salted hash of each origin and key.
         self.keys: dict[str, Key] = {}
+        self.push_urls: dict[PushTarget, str | None] = {}
         self.is_loaded = False
         self._state, self._changed = state, changed
         self._revision: int | None = None
@@ -63,40 +65,34 @@ class KeyringSource:
         state = self._state
         for pause in (*RETRY_SECONDS, None):
             with state.problems.reporting("keyring"):
-                answer = await self._ask() if state.files.setup.keys else _Answer()
+                setup = state.files.setup
+                names = [*setup.keys, *map(secret_name, setup.push)]
+                answer = await self._ask(names) if names else _Answer()
                 if answer.error:
                     raise GaugeError(answer.error, cause=answer.cause)
                 salt = state.store.salt()
-                found = (Key(origin, key) for origin, key in answer.keys.items() if key)
+                found = (Key(origin, key) for origin in setup.keys if (key := answer.secrets[origin]))
                 self.keys = {account_id(salt, *key): key for key in found}
+                self.push_urls = {target: answer.secrets[secret_name(target)] for target in setup.push}
                 self.is_loaded = True
-                if len(self.keys) < len(answer.keys):
+                if len(self.keys) < len(setup.keys):
                     raise GaugeError("key_gone")
+                if not all(self.push_urls.values()):
+                    raise GaugeError("push_gone")
             self._changed()
             if pause is None or state.problems.of("keyring") != "keyring_missing":
                 return
             await asyncio.sleep(pause)
 
-    async def _ask(self) -> _Answer:
-        state = self._state
-        child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "dsh_gauge.core.storage.keys", *state.files.setup.keys),
-            env=os.environ | {"DSH_HOME": str(state.home.harness)},
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,
-        )
+    async def _ask(self, names: list[str]) -> _Answer:
         slow = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._say_waiting)
         try:
-            output, _ = await child.communicate()
+            output, code = await run_module(keys.__name__, names, variables={"DSH_HOME": str(self._state.home.harness)})
             return msgspec.json.decode(output, type=_Answer)
         except msgspec.DecodeError:
-            return _Answer(error="keyring", cause=f"exit {child.returncode}")
+            return _Answer(error="keyring", cause=f"exit {code}")
         finally:
             slow.cancel()
-            with suppress(ProcessLookupError):
-                child.kill()
-            await child.communicate()
 
     def _say_waiting(self) -> None:
         self._state.problems.report("keyring", GaugeError("keyring_waiting"))

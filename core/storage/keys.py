@@ -1,12 +1,12 @@
-"""API keys in the OS keyring. Every call here may block on a password dialog.
+"""API keys and other secrets in the OS keyring. Every call here may block on a password dialog.
 
-Run as a module, this prints the keys for the origins that it is given. The app reads them that way, once: the
+Run as a module, this prints the secrets with the names that it is given. The app reads them that way, once: the
 keyring's libraries then leave its memory, and a dialog that nobody answers cannot hold up Quit.
 """
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -39,8 +39,9 @@ def _keyring() -> Iterator["KeyringBackend"]:
         raise GaugeError("keyring", cause=type(error).__name__) from None
 
 
-def _entry(home: Home, origin: str) -> str:
-    return f"{origin} {home.harness}"
+def _entry(home: Home, name: str) -> str:
+    """An API key's name is its origin."""
+    return f"{name} {home.harness}"
 
 
 def backend_name() -> str:
@@ -48,16 +49,29 @@ def backend_name() -> str:
         return str(backend.name)
 
 
-def store_key(home: Home, origin: str, key: str) -> None:
+def write_secret(home: Home, name: str, secret: str) -> None:
     with _keyring() as backend:
-        backend.set_password(SERVICE, _entry(home, origin), key)
+        backend.set_password(SERVICE, _entry(home, name), secret)
+
+
+def read_secret(home: Home, name: str) -> str | None:
+    with _keyring() as backend:
+        return backend.get_password(SERVICE, _entry(home, name))
+
+
+def delete_secrets(home: Home, names: Iterable[str]) -> None:
+    from keyring.errors import PasswordDeleteError
+
+    with _keyring() as backend:
+        for name in names:
+            with suppress(PasswordDeleteError):  # Already removed by hand.
+                backend.delete_password(SERVICE, _entry(home, name))
+
+
+def store_key(home: Home, origin: str, key: str) -> None:
+    write_secret(home, origin, key)
     setup = load_setup(home)
     change_setup(home, keys=tuple(dict.fromkeys((*setup.keys, origin))), keys_revision=setup.keys_revision + 1)
-
-
-def read_key(home: Home, origin: str) -> str | None:
-    with _keyring() as backend:
-        return backend.get_password(SERVICE, _entry(home, origin))
 
 
 def delete_keys(home: Home, origin: str | None = None) -> int:
@@ -65,12 +79,7 @@ def delete_keys(home: Home, origin: str | None = None) -> int:
     setup = load_setup(home)
     doomed = [stored for stored in setup.keys if origin in (None, stored)]
     if doomed:
-        from keyring.errors import PasswordDeleteError
-
-        with _keyring() as backend:
-            for stored in doomed:
-                with suppress(PasswordDeleteError):  # Already removed by hand.
-                    backend.delete_password(SERVICE, _entry(home, stored))
+        delete_secrets(home, doomed)
         kept = tuple(stored for stored in setup.keys if stored not in doomed)
         change_setup(home, keys=kept, keys_revision=setup.keys_revision + 1)
     return len(doomed)
@@ -78,6 +87,6 @@ def delete_keys(home: Home, origin: str | None = None) -> int:
 
 if __name__ == "__main__":
     try:
-        print(json.dumps({"keys": {origin: read_key(Home.from_environment(), origin) for origin in sys.argv[1:]}}))
+        print(json.dumps({"secrets": {name: read_secret(Home.from_environment(), name) for name in sys.argv[1:]}}))
     except GaugeError as failure:
         print(json.dumps({"error": failure.key, "cause": failure.details.get("cause", "")}))

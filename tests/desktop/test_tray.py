@@ -70,7 +70,7 @@ def test_markup_in_a_title_stays_text_and_a_task_can_be_held_and_forgotten(panel
     park(gauge, "s", place=Place("web", 1, route="deepseek-official", title="<b>R&D</b>\nfoo_bar " + "x" * 5000))
     label = wait_for(lambda: next((label for label in panel.menu() if label.startswith("<b>")), None))
     assert label.startswith("<b>R＆D</b> foo＿bar xxx") and label.endswith("… · after top-up")
-    wait_for(lambda: "R＆D" in str(panel.notifications))
+    wait_for(lambda: "&lt;b&gt;R&amp;D" in str(panel.notifications))
     assert "<" not in str(panel.notifications)
     panel.click(f"{label}/Hold")
     gauge.task("s", state="held")

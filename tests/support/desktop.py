@@ -1,6 +1,7 @@
 """A real X display, a private session bus, a real Secret Service, and a panel that reads the tray over D-Bus."""
 
 import asyncio
+import itertools
 import os
 import subprocess
 import threading
@@ -57,18 +58,23 @@ class Desktop:
         self._setenv("DISPLAY", name)
         return self
 
-    def with_panel(self):
-        self.panel = Panel()
+    def with_panel(self, *, tray=True):
+        """Without `tray` it is like stock GNOME, which has notifications and a session manager but no tray."""
+        self.panel = Panel(tray)
         return self
 
     def with_keyring(self):
+        self.start_keyring()
+        return self
+
+    def start_keyring(self):
         daemon = self.run(
             "gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets", stdin=subprocess.PIPE
         )
         daemon.stdin.write(b"password")
         daemon.stdin.close()
         wait_for(lambda: "/login" in self._secrets("ReadAlias", "string:default"))
-        return self
+        return daemon
 
     def lock_keyring(self):
         assert "/login" in self._secrets("Lock", "array:objpath:/org/freedesktop/secrets/collection/login")
@@ -114,7 +120,15 @@ class _Watcher(ServiceInterface):
 class _Notifications(ServiceInterface):
     def __init__(self):
         super().__init__("org.freedesktop.Notifications")
-        self.shown = []
+        self.shown, self.abilities = [], ["actions", "body", "body-markup"]
+
+    @method()
+    def GetCapabilities(self) -> "as":
+        return self.abilities
+
+    @signal()
+    def ActionInvoked(self, number) -> "us":
+        return [number, "default"]
 
     @method()
     def Notify(
@@ -122,6 +136,24 @@ class _Notifications(ServiceInterface):
     ) -> "u":
         self.shown.append((title, body))
         return len(self.shown)
+
+
+class _SessionManager(ServiceInterface):
+    """GNOME's. `inhibitors` has the flags of each request in force: 4 keeps the machine awake, 8 the screen on."""
+
+    def __init__(self):
+        super().__init__("org.gnome.SessionManager")
+        self.inhibitors, self._cookies = {}, itertools.count(1)
+
+    @method()
+    def Inhibit(self, app: "s", window: "u", reason: "s", flags: "u") -> "u":
+        cookie = next(self._cookies)
+        self.inhibitors[cookie] = flags
+        return cookie
+
+    @method()
+    def Uninhibit(self, cookie: "u"):
+        del self.inhibitors[cookie]
 
 
 class _Appearance(ServiceInterface):
@@ -145,10 +177,12 @@ class _Appearance(ServiceInterface):
 
 
 class Panel:
-    def __init__(self):
-        self._appearance = _Appearance()
+    def __init__(self, tray=True):
+        self._appearance, self._session, self._has_tray = _Appearance(), _SessionManager(), tray
+        self.inhibitors = self._session.inhibitors
         self.watcher, self._notifications = _Watcher(), _Notifications()
         self.notifications = self._notifications.shown
+        self.abilities = self._notifications.abilities
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=lambda: self._loop.run_forever() or self._loop.close(), daemon=True).start()
         self._bus = self._wait(self._connect())
@@ -157,7 +191,8 @@ class Panel:
         bus = await MessageBus(os.environ["DBUS_SESSION_BUS_ADDRESS"]).connect()
         for path, service in (
             ("/org/freedesktop/Notifications", self._notifications),
-            ("/StatusNotifierWatcher", self.watcher),
+            ("/org/gnome/SessionManager", self._session),
+            *([("/StatusNotifierWatcher", self.watcher)] if self._has_tray else []),
         ):
             bus.export(path, service)
             await bus.request_name(service.name)
@@ -206,6 +241,10 @@ class Panel:
         number, enabled = wait_for(lambda: self.menu().get(label))
         assert enabled
         self._call(self._property("Menu"), MENU, "Event", "isvu", number, "clicked", Variant("i", 0), 0)
+
+    def click_notification(self, number):
+        """They are numbered from 1."""
+        self._loop.call_soon_threadsafe(self._notifications.ActionInvoked, number)
 
     def click_icon(self):
         self._call("/StatusNotifierItem", ITEM, "Activate", "ii", 0, 0)

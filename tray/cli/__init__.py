@@ -7,16 +7,18 @@ import click
 
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.text import provider_text
+from dsh_gauge.core.storage.push_urls import take_from_environment
 
-from . import configure, look_up, prices, set_up, tasks
+from . import configure, look_up, prices, push, set_up, tasks
 from .root import root, words
 
-__all__ = ["configure", "look_up", "main", "prices", "set_up", "tasks"]
+__all__ = ["configure", "look_up", "main", "prices", "push", "set_up", "tasks"]
 
 INTERRUPTED = 130
 
 
 def main() -> None:
+    take_from_environment()  # Before any child can inherit the push URLs.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -16,6 +16,7 @@ from dsh_gauge.core.install import old_plugins, plugin
 from dsh_gauge.core.install.switched_off import disabling_files
 from dsh_gauge.core.protocol.client import call
 from dsh_gauge.core.providers.readings import LASTING_PROBLEMS
+from dsh_gauge.core.service.push_setup import report_urls
 from dsh_gauge.core.settings.file import load_settings
 from dsh_gauge.core.storage.diagnosis import last_reads, profile_notes
 from dsh_gauge.core.storage.keys import backend_name
@@ -25,7 +26,9 @@ from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import Status
 
 from ..system.autostart import login_entry
+from ..system.awake import can_keep_awake
 from ..system.display import require_display
+from ..system.notifications import require_notifier
 
 Grade = Literal["ok", "note", "fault"]
 Found = Iterator[tuple[Grade, str]]
@@ -48,8 +51,10 @@ class Doctor:
     def __init__(self, home: Home, words: Words) -> None:
         self._home, self._words = home, words
         self._status: Status | None = None
+        self._has_tray = False
 
     def findings(self) -> Iterator[Finding]:
+        setup = load_setup(self._home)
         checks: tuple[tuple[str, Callable[[], Found], Grade], ...] = (
             ("app", self._app, "fault"),
             ("files", self._files, "fault"),
@@ -57,8 +62,11 @@ class Doctor:
             ("harness", self._harness, "fault"),
             ("sources", self._sources, "fault"),
             ("routes", self._routes, "fault"),
-            ("keyring", self._keyring, "fault" if load_setup(self._home).keys else "note"),
+            ("keyring", self._keyring, "fault" if setup.keys or setup.push else "note"),
             ("tray", self._tray, "note"),
+            ("notifications", self._notifications, "note"),
+            ("push", self._push, "fault"),
+            ("awake", self._awake, "note"),
             ("login", self._login, "note"),
         )
         said = set()
@@ -153,9 +161,33 @@ class Doctor:
             sys.platform != "linux"
             or not subprocess.run([sys.executable, "-P", "-c", _HAS_TRAY], capture_output=True).returncode
         ):
+            self._has_tray = True
             yield "ok", self._words("doctor.tray")
         else:
             yield "note", self._words("doctor.no_tray")
+
+    def _notifications(self) -> Found:
+        if not load_settings(self._home.config).notifications:
+            yield "note", self._words("doctor.notifications_off")
+            return
+        if not (self._has_tray and sys.platform == "win32"):
+            require_notifier()
+        yield "ok", self._words("doctor.notifications")
+
+    def _push(self) -> Found:
+        reports = report_urls(self._home, self._words)
+        for report in reports:
+            yield "ok" if report.is_fine else "fault", self._labelled(report.name, report.text)
+        if not reports:
+            yield "note", self._words("push.none")
+
+    def _awake(self) -> Found:
+        if not load_settings(self._home.config).keep_awake:
+            yield "note", self._words("doctor.awake_off")
+        elif can_keep_awake():
+            yield "ok", self._words("doctor.awake")
+        else:
+            yield "note", self._words("doctor.awake_refused")
 
     def _login(self) -> Found:
         if login_entry(self._home).exists():

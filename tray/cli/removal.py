@@ -12,6 +12,7 @@ from dsh_gauge.core.base.language import Words
 from dsh_gauge.core.install import old_plugins, plugin
 from dsh_gauge.core.protocol.client import call
 from dsh_gauge.core.storage.keys import delete_keys
+from dsh_gauge.core.storage.push_urls import delete_urls
 
 from ..system.autostart import login_entry, set_menu_entry
 
@@ -58,6 +59,13 @@ def uninstall(home: Home, purge: bool, words: Words) -> Iterator[tuple[bool, str
         except GaugeError:
             raise GaugeError("key_remains") from None
 
+    def remove_push_urls() -> str:
+        try:
+            count = delete_urls(home)
+        except GaugeError:
+            raise GaugeError("push_remains") from None
+        return words("push.removed", count=count) if count else ""
+
     def remove_data() -> str:
         if not purge:
             return words("cli.data_kept", path=home.folder)
@@ -71,6 +79,7 @@ def uninstall(home: Home, purge: bool, words: Words) -> Iterator[tuple[bool, str
         restore_old_plugins,
         remove_entries,
         remove_keys,
+        remove_push_urls,
         remove_data,
     )
     for step in steps:

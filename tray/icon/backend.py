@@ -27,7 +27,8 @@ class Backend(Protocol):
 
     def set_menu(self, menu: Menu) -> None: ...
 
-    def notify(self, title: str, body: str) -> None: ...
+    def notify(self, title: str, body: str, on_click: Action) -> None:
+        """Show a notification from the icon, in place of the last one."""
 
 
 def open_backend(name: str | None, act: Callable[[Action], None]) -> Backend:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from dsh_gauge.core.base.language import words_for
-from dsh_gauge.core.views.menu import build_menu
+from dsh_gauge.core.views.menu import Action, build_menu
 from dsh_gauge.core.views.notices import Notice
 from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import Status
@@ -36,13 +36,11 @@ class Presenter:
             self._shown[setter.__name__] = value
             setter(value)
 
-    def tell(self, notices: list[Notice]) -> None:
-        """A second notification would replace the first on most desktops, so they go as one."""
-        if not self._status.notifications:
-            return
+    def tell(self, notices: list[Notice], on_click: Action) -> None:
+        """A tray's second notification would replace its first, so they go as one."""
         words = self._phrases().words
-        more = (words("common.labelled", label=title, text=body) for title, body, _ in notices[1:3])
-        self._backend.notify(notices[0].title, "\n".join([notices[0].body, *more]))
+        more = (words("common.labelled", label=notice.title, text=notice.body) for notice in notices[1:3])
+        self._backend.notify(notices[0].title, "\n".join([notices[0].body, *more]), on_click)
 
     def _keep_ages_true(self) -> None:
         self.show(self._status)

@@ -23,6 +23,8 @@ import pystray
 MENU_OPEN_RETRY_SECONDS = 0.3
 # pystray takes one image and scales it; the drawing's grid divides this evenly.
 SIZE = 64
+# What Windows tells the icon when its notification is clicked.
+NIN_BALLOONUSERCLICK = 0x405
 
 
 def fit(text: str, units: int) -> str:
@@ -41,6 +43,9 @@ class PystrayTray:
             with suppress(OSError, AttributeError):  # Without this, Windows stretches a 16 px icon.
                 ctypes.windll.shcore.SetProcessDpiAwareness(1)
         self._icon = pystray.Icon("dsh-gauge", draw_icon(Look(), SIZE))
+        self._on_message = OVERVIEW
+        if sys.platform == "win32":
+            self._hear_clicks_on_messages()
 
     def run(self) -> None:
         self._icon.run(self._work_loop)
@@ -66,8 +71,20 @@ class PystrayTray:
         self._next_menu = menu
         self._apply_menu()
 
-    def notify(self, title: str, body: str) -> None:
+    def notify(self, title: str, body: str, on_click: Action) -> None:
+        self._on_message = on_click
         self._icon.notify(fit(body, 255) or " ", fit(title, 63))
+
+    def _hear_clicks_on_messages(self) -> None:
+        """pystray ignores them, so its handler of the icon's events is wrapped."""
+        from pystray._util.win32 import WM_NOTIFY
+
+        usual = self._icon._message_handlers[WM_NOTIFY]
+
+        def handle(wparam: int, event: int) -> object:
+            return self._act(self._on_message) if event == NIN_BALLOONUSERCLICK else usual(wparam, event)
+
+        self._icon._message_handlers[WM_NOTIFY] = handle
 
     def _work_loop(self, icon: Any) -> None:
         icon.visible = True

@@ -33,6 +33,7 @@ class QtTray(QObject):
         self._act, self._icons = act, icons
         self._tray: QSystemTrayIcon | None = None
         self._icon, self._tooltip = QIcon(), ""
+        self._on_message = OVERVIEW
         self._menu = QMenu()
         # The status line is greyed out because it does nothing, but it still has to be read.
         palette = self._menu.palette()
@@ -79,7 +80,8 @@ class QtTray(QObject):
         self._next_menu = menu
         self._fill_menu()
 
-    def notify(self, title: str, body: str) -> None:
+    def notify(self, title: str, body: str, on_click: Action) -> None:
+        self._on_message = on_click
         if self._tray:  # Without its own icon the tray would show a light bulb for a while.
             self._tray.showMessage(title.translate(_NO_MARKUP), body.translate(_NO_MARKUP), self._icon)
 
@@ -98,7 +100,7 @@ class QtTray(QObject):
         tray.setToolTip(self._tooltip)
         tray.setContextMenu(self._menu)
         tray.activated.connect(self._on_click)
-        tray.messageClicked.connect(lambda: self._act(OVERVIEW))
+        tray.messageClicked.connect(lambda: self._act(self._on_message))
         tray.show()
 
     def _on_click(self, reason: QSystemTrayIcon.ActivationReason) -> None:

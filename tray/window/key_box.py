@@ -94,7 +94,7 @@ class KeyBox(QWidget):
             from dsh_gauge.core.providers.key_trial import try_key
 
             if not typed.strip() and origin in load_setup(home).keys:
-                typed = keys.read_key(home, origin) or ""
+                typed = keys.read_secret(home, origin) or ""
             try:
                 reading = try_key(origin, values.api_key(typed), load_settings(home.config).proxy)
             except Unreadable as error:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from .settings_page import SettingsPage
 
 PAGES = ("overview", "settings", "history")
+# Places on the settings page that can be opened by name.
+PLACES = ("key", "push")
 AGE_MS = 20_000
 COMPLAINT_MS = 15_000
 
@@ -61,11 +63,11 @@ class MainWindow(QMainWindow):
         self._link.open()
 
     def open_page(self, name: str) -> None:
-        """One of `PAGES`, or `key` for the place in the settings where the API key goes."""
-        self._tabs.setCurrentIndex(PAGES.index("settings" if name == "key" else name))
+        """One of `PAGES`, or of `PLACES`."""
+        self._tabs.setCurrentIndex(PAGES.index("settings" if name in PLACES else name))
         self._update_page()
-        if name == "key" and self._settings:
-            QTimer.singleShot(0, self, self._settings.go_to_key)
+        if name in PLACES and self._settings:
+            QTimer.singleShot(0, self, self._settings.go_to_key if name == "key" else self._settings.go_to_push)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and not self._may_close():
@@ -153,7 +155,7 @@ class MainWindow(QMainWindow):
         self.statusBar().showMessage(sentence, COMPLAINT_MS)
 
     def _raise(self, page: str | None) -> None:
-        if page in (*PAGES, "key"):
+        if page in (*PAGES, *PLACES):
             self.open_page(str(page))
         self.showNormal()
         self.raise_()

@@ -25,6 +25,7 @@ from . import fields
 from .context import Context
 from .fields import Field
 from .key_box import KeyBox
+from .push_box import PushBox
 from .routes_editor import RoutesEditor
 from .widgets import Card, Text, button, column, heading, row, scrolling
 
@@ -49,6 +50,7 @@ class SettingsPage(QWidget):
         self._routes = RoutesEditor(context)
         self._routes.edited.connect(self._on_edit)
         self._login, self._key_box = context.login_box(), KeyBox(context)
+        self._push_box = PushBox(context)
         self._uncounted, self._lines_in_force = Text(tone="low"), Text(tone="low")
         parts = [
             heading(words("settings.limits")),
@@ -57,6 +59,8 @@ class SettingsPage(QWidget):
             self._balance(),
             heading(words("settings.resume")),
             self._resume(),
+            heading(words("push.heading")),
+            Card(self._push_box),
             heading(words("settings.key")),
             Card(self._key_box),
             heading(words("settings.general")),
@@ -91,15 +95,20 @@ class SettingsPage(QWidget):
             "\n".join(self._words("common.labelled", label=name, text=text) for name, text in raised if text)
         )
         self._login.setChecked(login_entry(self._context.home).exists())
+        self._push_box.show_stored()
         if stamp(self._context.home.config) != self._stamp and not self._changes():
             self._load()
 
     def has_unsaved(self) -> bool:
-        return bool(self._changes() or self._key_box.key.text())
+        return bool(self._changes() or self._key_box.key.text() or self._push_box.url.text())
 
     def go_to_key(self) -> None:
         self._key_box.key.setFocus()
         self._scroll.ensureWidgetVisible(self._key_box)
+
+    def go_to_push(self) -> None:
+        self._push_box.url.setFocus()
+        self._scroll.ensureWidgetVisible(self._push_box, 0, self.height() // 4)
 
     def _add(self, key: str, field: Field, name: str | None = None) -> QWidget:
         self.fields[key] = field
@@ -274,6 +283,9 @@ class SettingsPage(QWidget):
         if self._key_box.key.text():
             self._key_box.store()
             self.go_to_key()
+        if self._push_box.url.text():
+            self._push_box.add()
+            self.go_to_push()
         changes = self._changes() | {key: field.get() for key, field in self.fields.items() if key == self._mend}
         if self._mend.startswith("routes."):
             changes.setdefault(self._mend, self._routes.values().get(self._mend))
