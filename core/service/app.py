@@ -30,6 +30,7 @@ from .keeper import Keeper
 from .mover import Mover
 from .pages import Pages
 from .poller import Poller
+from .pusher import Pusher
 from .server import Server
 from .state import State
 from .status_report import build_status
@@ -62,6 +63,7 @@ class App:
         )
         self.tools = Tools(state, self.actions, self.current_status, clock)
         self.pages = Pages(state)
+        self.pusher = Pusher(state, self.poller.keyring, clock, self.changed)
         self.server = Server(self)
         self._status = build_status(state, self.worlds, self.worlds.rulings(clock()), clock())
         self._notices = NoticeBoard(self._status)
@@ -228,7 +230,7 @@ class App:
         self._show(build_status(state, self.worlds, rulings, now), now)
         times += [decision.at for *_, decision in rulings if isinstance(decision, Until | InLine | Trying)]
         times += [moves_at(task, wait) for task, wait, world, _ in rulings if world.fallback]
-        self._due_at = min(at for at in [*times, self._notices.due_at] if at and at > now)
+        self._due_at = min(at for at in [*times, self._notices.due_at, self.pusher.due_at] if at and at > now)
 
     def _show(self, status: Status, now: datetime) -> None:
         if status != self._status:
@@ -237,6 +239,7 @@ class App:
             self.on_status(status)
         if notices := self._notices.review(status, Phrases(self.state.words, now)):
             self.on_notices(notices)
+        self.pusher.deliver(notices, now)
 
     def _report_damage(self, path: Path) -> None:
         state, now = self.state, self.clock()

@@ -36,12 +36,15 @@ class Problems:
             log.warning("%s", english.error(error))
         self._by_source[source] = error
 
+    def clear(self, source: str) -> None:
+        self._by_source.pop(source, None)
+
     @contextmanager
     def reporting(self, source: str) -> Iterator[None]:
         """Show an error from this block until the block next succeeds."""
         try:
             yield
-            self._by_source.pop(source, None)
+            self.clear(source)
         except GaugeError as error:
             self.report(source, error)
 

@@ -130,6 +130,8 @@ class Server:
             "forget": Method(Target, lambda _, target: actions.forget(target.name)),
             "top_up": Method(Target, lambda _, target: actions.top_up(target.name)),
             "try_route": Method(Trial, lambda _, trial: try_route(app.state, app.poller.limits, trial, app.clock())),
+            "push_test": Method(Nothing, lambda _, __: app.pusher.test()),
+            "push_report": Method(Nothing, lambda _, __: app.pusher.report()),
             "is_ready": Method(Target, is_ready),
             "address": Method(Target, lambda _, target: app.pages.address(target.name)),
             "reload": Method(Nothing, lambda _, __: app.reload()),
