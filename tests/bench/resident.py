@@ -14,8 +14,10 @@ from dsh_gauge.demo.harness import KEY, wait_for
 from dsh_gauge.tray.icon.look import COLOURS
 from tests.bench.timing import seconds, spread_ms
 from tests.support.desktop import Desktop, window_processes
+from tests.support.facts import WEEKLY
+from tests.support.phone import Phone
 from tests.support.stack import scratch_stack
-from tests.support.wire import deepseek_harness
+from tests.support.wire import deepseek_harness, park
 
 IDLE_SECONDS = 60
 
@@ -39,14 +41,22 @@ def cpu_seconds(process):
     return sum(int(open(name).read().split()[0]) for name in files) / 1e9  # noqa: PTH123
 
 
+def use_every_notice(gauge, panel, phone):
+    """A task that is due soon brings a notification and a push, and keeps the machine awake from then on."""
+    park(gauge, "waiting", error=WEEKLY)
+    wait_for(lambda: panel.notifications and phone.pushes and panel.inhibitors)
+
+
 def footprint():
     for name, arguments in (("headless", ["--headless"]), ("Qt tray", ["--tray", "qt"])):
-        with on_desktop() as (stack, screen):
+        with on_desktop() as (stack, screen), closing(Phone()) as phone:
             gauge = stack.gauge
             screen.with_keyring()
             gauge.run("key", "set", "--origin", stack.provider.origin, input=KEY)
+            gauge.run("push", "add", input=phone.url)
             process = psutil.Process(gauge.start(*arguments).process.pid)
             stack.start()
+            use_every_notice(gauge, screen.panel, phone)
             time.sleep(5)
             cpu, written = cpu_seconds(process), process.io_counters().write_bytes
             time.sleep(IDLE_SECONDS)
@@ -63,11 +73,11 @@ def soak(stack, process):
     with connect(stack.gauge.home, 30) as client:
         for number in range(1, 100_001):
             started = time.monotonic()
-            place = {"session": f"session-{number // 100}", "turn": 1, "route": "deepseek-official"}
-            memo = harness.ask("step", **place, memo=memo)["memo"]
-            harness.tell("replied", **place, root=place["session"], model="deepseek-flash", usage={"output": 1000})
+            session = f"session-{number // 100}"
+            memo = harness.step(session, memo=memo).get("memo")
+            harness.reply(session, usage={"output": 1000}, wait=False)
             if number % 100 == 99:
-                harness.tell("ended", session=place["session"])
+                harness.finish(session)
             if number % 20 == 0:  # Each refresh polls both the Harness's account and the keyring's.
                 stack.provider.balance -= Decimal("0.08")
                 client.call("refresh", object)

@@ -7,7 +7,8 @@ import pytest
 from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.core.tasks.facts import Place
 from dsh_gauge.demo.harness import wait_for
-from tests.support.wire import deepseek_harness, park
+from tests.support.phone import Phone
+from tests.support.wire import ScriptedHarness, deepseek_harness, park
 
 STAY_AWAKE = 4
 
@@ -33,6 +34,32 @@ def test_a_click_on_a_notice_about_no_session_opens_the_window(gnome, desktop, g
     wait_for(lambda: "needs attention" in str(gnome.notifications))
     gnome.click_notification(1)
     assert len(wait_for(desktop.windows)) == 1
+
+
+class HarnessWithPage(ScriptedHarness):
+    def _result(self, method, params):
+        if method == "address":
+            return {"url": "http://127.0.0.1:1/?token=t", "has_session": True}
+        return super()._result(method, params)
+
+
+def test_a_click_opens_that_notices_session_or_says_why_not(gnome, gauge, tmp_path, monkeypatch):
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1 [$DSH_GAUGE_PUSH]" >> {tmp_path}/opened\n')
+    browser.chmod(0o755)
+    (opened := tmp_path / "opened").touch()
+    monkeypatch.setenv("BROWSER", str(browser))
+    with closing(Phone()) as phone:
+        monkeypatch.setenv("DSH_GAUGE_PUSH", phone.url)
+        gauge.start()
+        for number, session in enumerate(("first", "second"), 1):
+            park(gauge, session)
+            wait_for(lambda count=number: len(gnome.notifications) == count)
+        gnome.click_notification(1)
+        wait_for(lambda: "The session could not be opened" in str(gnome.notifications))
+        with closing(HarnessWithPage(gauge.home, {}, resumable=False)):
+            gnome.click_notification(99)
+            gnome.click_notification(1)
+            assert wait_for(opened.read_text) == "http://127.0.0.1:1/?token=t#dsh-gauge-open=first []\n"
 
 
 def test_with_no_service_the_app_says_so_and_uses_one_that_comes_later(desktop, gauge):

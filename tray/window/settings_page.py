@@ -1,5 +1,6 @@
 """Settings: a form over `config.toml`. Only what was changed is written, and all of it or none."""
 
+import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -21,7 +22,9 @@ from dsh_gauge.core.views.explanation import explain_failure
 from dsh_gauge.core.views.status import Status
 
 from ..system.autostart import login_entry
+from ..system.notifications import require_notifier
 from . import fields
+from .background import Background
 from .context import Context
 from .fields import Field
 from .key_box import KeyBox
@@ -50,7 +53,7 @@ class SettingsPage(QWidget):
         self._routes = RoutesEditor(context)
         self._routes.edited.connect(self._on_edit)
         self._login, self._key_box = context.login_box(), KeyBox(context)
-        self._push_box = PushBox(context)
+        self._push_box, self._no_notifications = PushBox(context), Text(tone="low")
         self._uncounted, self._lines_in_force = Text(tone="low"), Text(tone="low")
         parts = [
             heading(words("settings.limits")),
@@ -85,6 +88,10 @@ class SettingsPage(QWidget):
         QShortcut(QKeySequence(QKeySequence.StandardKey.Save), self).activated.connect(self._save)
         self._show_advanced(False)
         self._load()
+        if sys.platform != "win32":  # There the tray shows them.
+            Background(self).run(
+                require_notifier, lambda _: None, lambda error: self._no_notifications.say(words.error(error))
+            )
 
     def show_status(self, status: Status) -> None:
         """Follow edits made elsewhere, unless that would throw away what was typed here."""
@@ -192,7 +199,7 @@ class SettingsPage(QWidget):
     def _general(self) -> Card:
         return self._form(
             self._choice("language", "auto", "en", "zh"),
-            self._switch("notifications"),
+            ("", column(self._switch("notifications")[1], self._no_notifications, spacing=3)),
             self._switch("keep_awake"),
             ("", column(self._login)),
         )
