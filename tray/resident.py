@@ -16,7 +16,7 @@ from dsh_gauge.core.service.instance import open_app
 from dsh_gauge.core.storage.push_urls import take_from_environment
 from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.core.views.menu import OVERVIEW, Action
-from dsh_gauge.core.views.notices import Notice
+from dsh_gauge.core.views.notice import Notice
 from dsh_gauge.core.views.status import Status
 
 from .system import launch

@@ -9,7 +9,7 @@ from ..base.errors import GaugeError
 from ..storage.push_queue import Push, PushQueue
 from ..storage.push_urls import environment_targets, stored_targets, target_name
 from ..storage.setup import PushTarget
-from ..views.notices import Notice
+from ..views.notice import Notice
 from .keyring_source import KeyringSource
 from .push_sending import TargetReport, check, send, send_tests
 from .state import State

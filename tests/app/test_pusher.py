@@ -12,7 +12,7 @@ from dsh_gauge.core.service.push_sending import send
 from dsh_gauge.core.storage.push_queue import MOST_OWED, Push, PushQueue
 from dsh_gauge.core.storage.push_urls import split_urls, take_from_environment
 from dsh_gauge.core.storage.store import Store
-from dsh_gauge.core.views.notices import Notice
+from dsh_gauge.core.views.notice import Notice
 from tests.support.phone import SECRET, Phone
 
 NIGHT = datetime(2027, 1, 2, 3, 0, tzinfo=UTC)

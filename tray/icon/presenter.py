@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from dsh_gauge.core.base.language import words_for
 from dsh_gauge.core.views.menu import Action, build_menu
-from dsh_gauge.core.views.notices import Notice
+from dsh_gauge.core.views.notice import Notice
 from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import Status
 

@@ -12,7 +12,7 @@ from jeepney.io.common import RouterClosed
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.home import ASSETS
 from dsh_gauge.core.base.language import Words
-from dsh_gauge.core.views.notices import Notice
+from dsh_gauge.core.views.notice import Notice
 
 NAME = "org.freedesktop.Notifications"
 SERVICE = DBusAddress("/org/freedesktop/Notifications", NAME, NAME)

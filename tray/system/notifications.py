@@ -9,7 +9,7 @@ from typing import Protocol
 
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.language import Words
-from dsh_gauge.core.views.notices import Notice
+from dsh_gauge.core.views.notice import Notice
 
 # The text comes as arguments, so it is never read as a script. The first one keeps a dash from starting an option.
 _APPLE_SCRIPT = "on run argv\ndisplay notification (item 3 of argv) with title (item 2 of argv)\nend run"
