@@ -19,7 +19,7 @@ from tests.support.phone import Phone
 from tests.support.stack import scratch_stack
 from tests.support.wire import deepseek_harness, park
 
-IDLE_SECONDS = 60
+SETTLE_SECONDS, IDLE_SECONDS = 20, 60
 
 
 @contextmanager
@@ -42,9 +42,17 @@ def cpu_seconds(process):
 
 
 def use_every_notice(gauge, panel, phone):
-    """A task that is due soon brings a notification and a push, and keeps the machine awake from then on."""
+    """A task that is due soon brings a notification and a push, and keeps the machine awake while it waits."""
     park(gauge, "waiting", error=WEEKLY)
     wait_for(lambda: panel.notifications and phone.pushes and panel.inhibitors)
+
+
+def cost_at_rest(process):
+    time.sleep(SETTLE_SECONDS)
+    cpu, written = cpu_seconds(process), process.io_counters().write_bytes
+    time.sleep(IDLE_SECONDS)
+    share, written = (cpu_seconds(process) - cpu) / IDLE_SECONDS, process.io_counters().write_bytes - written
+    return f"{share:.3%} CPU, {written} bytes written, {mebibytes(process)}"
 
 
 def footprint():
@@ -57,11 +65,9 @@ def footprint():
             process = psutil.Process(gauge.start(*arguments).process.pid)
             stack.start()
             use_every_notice(gauge, screen.panel, phone)
-            time.sleep(5)
-            cpu, written = cpu_seconds(process), process.io_counters().write_bytes
-            time.sleep(IDLE_SECONDS)
-            share, written = (cpu_seconds(process) - cpu) / IDLE_SECONDS, process.io_counters().write_bytes - written
-            yield f"{name}, idle", f"{share:.3%} CPU, {written} bytes written, {mebibytes(process)}"
+            yield f"{name}, kept awake for a waiting task", cost_at_rest(process)
+            gauge.call("forget", "waiting")
+            yield f"{name}, idle", cost_at_rest(process)
             stack.harness.stop()
             yield f"{name}, after 10,000 and 100,000 steps and a tenth as many polls", ", ".join(soak(stack, process))
 
