@@ -1,6 +1,5 @@
 """Push URLs. They are secrets, so they live in the keyring or in `DSH_GAUGE_PUSH`, and elsewhere go by an id."""
 
-import hashlib
 import os
 import re
 from functools import cache
@@ -31,6 +30,8 @@ def take_from_environment() -> tuple[str, ...]:
 
 def url_id(home: Home, url: str) -> str:
     """The same URL has the same id in the keyring and in the environment. It is too short to give the URL away."""
+    import hashlib  # Every command imports this module, and few need OpenSSL.
+
     return hashlib.sha256(os.fsencode(f"{home.harness}\n{url}")).hexdigest()[:6]
 
 

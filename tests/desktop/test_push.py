@@ -83,6 +83,8 @@ def test_the_prompt_does_not_show_the_url(desktop, gauge, phone):
 
 def test_bad_input_and_a_missing_keyring_are_named_without_the_url(gauge, phone):
     assert "shell history" in (said := gauge.run("push", "add", phone.url, code=1)) and SECRET not in said
+    mistyped = subprocess.run([*gauge.command, "push", phone.url], capture_output=True, text=True)
+    assert "No such command" in mistyped.stderr and SECRET not in mistyped.stderr
     assert "not a URL" in gauge.run("push", "add", input="\n", code=1)
     assert "DSH_GAUGE_PUSH" in gauge.run("push", "add", input=phone.url, code=1)
     assert load_setup(gauge.home).push == ()

@@ -78,6 +78,21 @@ def test_markup_in_a_title_stays_text_and_a_task_can_be_held_and_forgotten(panel
     gauge.gone("s")
 
 
+def test_a_failed_task_is_opened_and_dismissed_from_the_menu(panel, gauge, provider):
+    harness = deepseek_harness(gauge, provider)
+    harness.step("broken")
+    ending = {"kind": "error", "failure": {"message": "Invalid API key", "status": 401}}
+    harness.report("broken", ending=ending, in_turn=False, busy=False)
+    wait_for(lambda: [session for session in gauge.status().sessions if session.state == "failed"])
+    harness.close()
+    wait_for(lambda: not gauge.status().harnesses)
+    dismiss = wait_for(lambda: next((label for label in panel.menu() if label.endswith("/Dismiss")), None))
+    panel.click(next(label for label in panel.menu() if label.startswith(dismiss.replace("/Dismiss", "/Open"))))
+    wait_for(lambda: "The session could not be opened" in str(panel.notifications))
+    panel.click(dismiss)
+    wait_for(lambda: dismiss not in panel.menu())
+
+
 def test_top_up_opens_the_providers_page_and_watches_for_the_money(screen, gauge, provider, tmp_path, monkeypatch):
     (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
     browser.chmod(0o755)

@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `status` starts quickly."""
 
 import io
+import re
 import sys
 
 import click
@@ -15,6 +16,8 @@ from .root import root, words
 __all__ = ["configure", "look_up", "main", "prices", "push", "set_up", "tasks"]
 
 INTERRUPTED = 130
+# A usage error quotes the word that was not understood, and that may be a push URL.
+_AFTER_SCHEME = re.compile(r"(?<=://)[^\s']+")
 
 
 def main() -> None:
@@ -28,7 +31,8 @@ def main() -> None:
         click.echo(error.format_message())
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "dsh-gauge"
-        click.echo(words()("error.usage", cause=provider_text(error.format_message()), command=command), err=True)
+        cause = _AFTER_SCHEME.sub("…", provider_text(error.format_message()))
+        click.echo(words()("error.usage", cause=cause, command=command), err=True)
         sys.exit(error.exit_code)
     except click.Abort:
         sys.exit(INTERRUPTED)

@@ -41,7 +41,7 @@ class BusNotifier:
     async def show(self, notice: Notice, words: Words) -> None:
         (abilities,) = (await self._call("GetCapabilities")).body
         body = notice.body.translate(_ESCAPES) if "body-markup" in abilities else notice.body
-        actions = ["default", words("notice.open")] if "actions" in abilities else []
+        actions = ["default", words("menu.open")] if "actions" in abilities else []
         hints = {"desktop-entry": ("s", "dsh-gauge")}
         icon = str(ASSETS / "icon.png")
         reply = await self._call(
