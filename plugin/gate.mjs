@@ -65,6 +65,13 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
     for (const { session } of flying) link.notify("flying", describeCall(sessions, session));
   });
 
+  link.serve("held", (/** @type {{sessions: string[]}} */ held) => {
+    for (const id of held.sessions) {
+      const agent = sessions.agentNamed(id);
+      if (agent) sessions.notes(agent.session).task.spareCalls = 0;
+    }
+  });
+
   ctx.effect(() => {
     shared.gates += 1;
     return () => {
@@ -107,6 +114,8 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
     notes.isTurnPrompted ||= isStepPrompted;
     if (session === root) task.isStopped = false;
     else if (isNewTurn) task.subagents.set(session, { id: session.id, name: sessions.label(session) });
+    // An older plugin saw this turn begin, and the model has replied, so someone has started the session.
+    if (isNewTurn && step > 1 && session === root) task.woken += 1;
     if (isNewTurn) reports.post(root);
   }
 

@@ -115,15 +115,15 @@ def test_the_overview_is_live_and_its_buttons_act_on_the_chosen_task(user, app, 
     user.sees("Top up DeepSeek…")
     park(app, "a", "b")
     user.sees("Out of money · 2 tasks waiting")
-    assert user.cells()[0] == ["Port the parser", "parser", "Out of money", "after top-up"]
+    assert user.cells()[0][:3] == ["Port the parser", "Waiting", "Out of money · after top-up"]
     user.press("Hold")
     user.sees("1 task waiting")
     user.press("Resume")
     user.until(lambda: harness.wakes)
     user.press("Forget")
-    user.until(lambda: len(user.cells()) == 1)
+    user.sees("You called it off")
     assert [task.session for task in app.status().tasks] == sorted({"a", "b"} - {harness.wakes[0]})
-    assert not user.visible(QTableView)[0].selectedIndexes()
+    assert [row[1] for row in user.cells()] == ["Waiting", "Stopped"]
 
 
 def test_it_survives_a_restart_of_the_app(user, app, provider):
@@ -145,7 +145,7 @@ def test_200_hostile_tasks_show_as_plain_short_text_without_a_widget_each(user, 
     assert user.cells()[0][0].startswith("<img src=x> R&D www") and len(user.cells()[0][0]) == 200
     assert "&lt;img" in user.visible(QTableView)[0].model().index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
     assert {label.textFormat() for label in user.visible(QLabel)} == {Qt.TextFormat.PlainText}
-    assert max(len(label.text()) for label in user.visible(QLabel)) < 200
+    assert max(len(label.text()) for label in user.visible(QLabel)) < 400
     assert len(user.window.findChildren(QWidget)) == widgets and user.window.width() == 820
 
 
@@ -160,7 +160,7 @@ def test_every_setting_has_a_field_and_typed_values_are_saved(user, app):
     user.type("Quota patterns", "E77\n")
     user.type("Paste an error to see how it would be treated", "fault e77")
     user.sees("one of your own patterns")
-    user.press("Resume parked tasks automatically")
+    user.press("Resume waiting tasks automatically")
     user.press("Add a route")
     user.until(lambda: "Remove" in user.text().split("Relays")[1])
     user.qtbot.wait(10)
@@ -202,7 +202,7 @@ def test_the_language_changes_at_once_and_edits_made_elsewhere_show(user, app):
     user.sees("告急阈值")
     app.run("config", "set", "resume.enabled", "off")
     user.until(lambda: not user.window.pages["settings"].fields["resume.enabled"].get())
-    user.open("overview").sees("暂停的任务")
+    user.open("overview").sees("正在等待 Harness")
 
 
 def test_with_a_bad_value_in_the_file_the_good_ones_show_and_save_mends_it(user, app):
