@@ -70,12 +70,27 @@ def test_markup_in_a_title_stays_text_and_a_task_can_be_held_and_forgotten(panel
     park(gauge, "s", place=Place("web", 1, route="deepseek-official", title="<b>R&D</b>\nfoo_bar " + "x" * 5000))
     label = wait_for(lambda: next((label for label in panel.menu() if label.startswith("<b>")), None))
     assert label.startswith("<b>R＆D</b> foo＿bar xxx") and label.endswith("… · Waiting · after top-up")
-    wait_for(lambda: "R＆D" in str(panel.notifications))
+    wait_for(lambda: "&lt;b&gt;R&amp;D" in str(panel.notifications))
     assert "<" not in str(panel.notifications)
     panel.click(f"{label}/Hold")
     gauge.task("s", state="held")
     panel.click(f"{label.replace('after top-up', 'held')}/Forget")
     gauge.gone("s")
+
+
+def test_a_failed_task_is_opened_and_dismissed_from_the_menu(panel, gauge, provider):
+    harness = deepseek_harness(gauge, provider)
+    harness.step("broken")
+    ending = {"kind": "error", "failure": {"message": "Invalid API key", "status": 401}}
+    harness.report("broken", ending=ending, in_turn=False, busy=False)
+    wait_for(lambda: [session for session in gauge.status().sessions if session.state == "failed"])
+    harness.close()
+    wait_for(lambda: not gauge.status().harnesses)
+    dismiss = wait_for(lambda: next((label for label in panel.menu() if label.endswith("/Dismiss")), None))
+    panel.click(next(label for label in panel.menu() if label.startswith(dismiss.replace("/Dismiss", "/Open"))))
+    wait_for(lambda: "The session could not be opened" in str(panel.notifications))
+    panel.click(dismiss)
+    wait_for(lambda: dismiss not in panel.menu())
 
 
 def test_top_up_opens_the_providers_page_and_watches_for_the_money(screen, gauge, provider, tmp_path, monkeypatch):

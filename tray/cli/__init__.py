@@ -1,22 +1,27 @@
 """The command line. Each command imports what it needs when it runs, so that `status` starts quickly."""
 
 import io
+import re
 import sys
 
 import click
 
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.text import provider_text
+from dsh_gauge.core.storage.push_urls import take_from_environment
 
-from . import configure, look_up, prices, set_up, tasks
+from . import configure, look_up, prices, push, set_up, tasks
 from .root import root, words
 
-__all__ = ["configure", "look_up", "main", "prices", "set_up", "tasks"]
+__all__ = ["configure", "look_up", "main", "prices", "push", "set_up", "tasks"]
 
 INTERRUPTED = 130
+# A usage error quotes the word that was not understood, and that may be a push URL.
+_AFTER_SCHEME = re.compile(r"(?<=://)[^\s']+")
 
 
 def main() -> None:
+    take_from_environment()  # Before any child can inherit the push URLs.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -26,7 +31,8 @@ def main() -> None:
         click.echo(error.format_message())
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "dsh-gauge"
-        click.echo(words()("error.usage", cause=provider_text(error.format_message()), command=command), err=True)
+        cause = _AFTER_SCHEME.sub("…", provider_text(error.format_message()))
+        click.echo(words()("error.usage", cause=cause, command=command), err=True)
         sys.exit(error.exit_code)
     except click.Abort:
         sys.exit(INTERRUPTED)

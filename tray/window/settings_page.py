@@ -1,5 +1,6 @@
 """Settings: a form over `config.toml`. Only what was changed is written, and all of it or none."""
 
+import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -21,10 +22,13 @@ from dsh_gauge.core.views.explanation import explain_failure
 from dsh_gauge.core.views.status import Status
 
 from ..system.autostart import login_entry
+from ..system.notifications import require_notifier
 from . import fields
+from .background import Background
 from .context import Context
 from .fields import Field
 from .key_box import KeyBox
+from .push_box import PushBox
 from .routes_editor import RoutesEditor
 from .widgets import Card, Text, button, column, heading, row, scrolling
 
@@ -49,6 +53,7 @@ class SettingsPage(QWidget):
         self._routes = RoutesEditor(context)
         self._routes.edited.connect(self._on_edit)
         self._login, self._key_box = context.login_box(), KeyBox(context)
+        self._push_box, self._no_notifications = PushBox(context), Text(tone="low")
         self._uncounted, self._lines_in_force = Text(tone="low"), Text(tone="low")
         parts = [
             heading(words("settings.limits")),
@@ -57,6 +62,8 @@ class SettingsPage(QWidget):
             self._balance(),
             heading(words("settings.resume")),
             self._resume(),
+            heading(words("push.heading")),
+            Card(self._push_box),
             heading(words("settings.key")),
             Card(self._key_box),
             heading(words("settings.general")),
@@ -81,6 +88,10 @@ class SettingsPage(QWidget):
         QShortcut(QKeySequence(QKeySequence.StandardKey.Save), self).activated.connect(self._save)
         self._show_advanced(False)
         self._load()
+        if sys.platform != "win32":  # There the tray shows them.
+            Background(self).run(
+                require_notifier, lambda _: None, lambda error: self._no_notifications.say(words.error(error))
+            )
 
     def show_status(self, status: Status) -> None:
         """Follow edits made elsewhere, unless that would throw away what was typed here."""
@@ -91,15 +102,20 @@ class SettingsPage(QWidget):
             "\n".join(self._words("common.labelled", label=name, text=text) for name, text in raised if text)
         )
         self._login.setChecked(login_entry(self._context.home).exists())
+        self._push_box.show_stored()
         if stamp(self._context.home.config) != self._stamp and not self._changes():
             self._load()
 
     def has_unsaved(self) -> bool:
-        return bool(self._changes() or self._key_box.key.text())
+        return bool(self._changes() or self._key_box.key.text() or self._push_box.url.text())
 
     def go_to_key(self) -> None:
         self._key_box.key.setFocus()
         self._scroll.ensureWidgetVisible(self._key_box)
+
+    def go_to_push(self) -> None:
+        self._push_box.url.setFocus()
+        self._scroll.ensureWidgetVisible(self._push_box, 0, self.height() // 4)
 
     def _add(self, key: str, field: Field, name: str | None = None) -> QWidget:
         self.fields[key] = field
@@ -183,7 +199,7 @@ class SettingsPage(QWidget):
     def _general(self) -> Card:
         return self._form(
             self._choice("language", "auto", "en", "zh"),
-            self._switch("notifications"),
+            ("", column(self._switch("notifications")[1], self._no_notifications, spacing=3)),
             self._switch("keep_awake"),
             ("", column(self._login)),
         )
@@ -274,6 +290,9 @@ class SettingsPage(QWidget):
         if self._key_box.key.text():
             self._key_box.store()
             self.go_to_key()
+        if self._push_box.url.text():
+            self._push_box.add()
+            self.go_to_push()
         changes = self._changes() | {key: field.get() for key, field in self.fields.items() if key == self._mend}
         if self._mend.startswith("routes."):
             changes.setdefault(self._mend, self._routes.values().get(self._mend))
