@@ -18,7 +18,7 @@ LONGEST_LAG = 30 * 60
 # How long a key counts as shared after another program was last seen to spend on it.
 SHARED_FOR = 24 * 3600
 # The price is learned from the latest moves of the reading, and corrects the calls behind them.
-MAX_CALLS, MAX_MOVES, MAX_MOVE_AGE = 5000, 48, 7 * 24 * 3600
+MAX_CALLS, MAX_MOVES, MAX_MOVE_AGE = 2500, 48, 7 * 24 * 3600
 # Falls below this are joined, since rounding is a large part of each.
 SMALL_FALL = Decimal("0.08")
 

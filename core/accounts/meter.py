@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from sys import intern
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -123,7 +124,7 @@ class Meter:
                 self.billing.take_unpriced_call(call.at.timestamp())
             return None
         if cost:
-            self.billing.take_call(PricedCall(call.at.timestamp(), cost, call.root, self.currency))
+            self.billing.take_call(PricedCall(call.at.timestamp(), cost, intern(call.root), self.currency))
         if call.is_step and call.usage.total:
             self._take_step(call, listed)
         return listed.of(call.usage) * self.factor

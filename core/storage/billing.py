@@ -4,6 +4,7 @@ import math
 import sqlite3
 from bisect import bisect_left
 from decimal import Decimal, InvalidOperation
+from sys import intern
 
 import msgspec
 
@@ -17,7 +18,7 @@ def load_billing(db: sqlite3.Connection, account: str) -> Billing:
         "SELECT at, listed, root, currency FROM recent_calls WHERE account = ? ORDER BY at, rowid", (account,)
     )
     try:
-        calls = [PricedCall(at, Decimal(listed), root, currency) for at, listed, root, currency in rows]
+        calls = [PricedCall(at, Decimal(listed), intern(root), currency) for at, listed, root, currency in rows]
         return Billing(msgspec.json.decode(row[0], type=BillingRecord), calls) if row else Billing()
     except (msgspec.DecodeError, InvalidOperation):
         return Billing()

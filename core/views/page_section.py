@@ -125,15 +125,6 @@ def _field(name: str, table: dict[str, object], currency: Currency, words: Words
 
 def _card(account: AccountStatus, phrases: Phrases) -> Card:
     words = phrases.words
-    lines = [
-        phrases.details(account),
-        phrases.unseen(account),
-        phrases.early(account),
-        phrases.outlook(account),
-        *phrases.findings(account),
-        phrases.spent(account),
-        account.problem,
-    ]
     top_up = top_up_button(account, words, is_primary=account.level in ("low", "critical"))
     return Card(
         id=account.id,
@@ -142,6 +133,6 @@ def _card(account: AccountStatus, phrases: Phrases) -> Card:
         level=account.level,
         state=" · ".join(filter(None, [words(f"level.{account.level}"), phrases.age(account)])),
         fill=account.fill,
-        lines=tuple(filter(None, lines)),
+        lines=phrases.card_lines(account),
         buttons=tuple(filter(None, [top_up, Button(words("fix.refresh"), Deed("refresh", account.id))])),
     )

@@ -112,6 +112,10 @@ class Phrases:
         head = self.words(
             "account.card", name=account.name, left=self.left(account), level=level, age=self.age(account)
         )
+        first = self.account_line(account) if account.level == "unknown" else head
+        return "\n  ".join([first, *self.card_lines(account)])
+
+    def card_lines(self, account: AccountStatus) -> tuple[str, ...]:
         lines = [
             self.details(account),
             self.unseen(account),
@@ -121,7 +125,7 @@ class Phrases:
             self.spent(account),
             account.problem,
         ]
-        return "\n  ".join(filter(None, [self.account_line(account) if account.level == "unknown" else head, *lines]))
+        return tuple(filter(None, lines))
 
     def task_line(self, task: TaskStatus) -> str:
         return f"{one_line(task.name, 60)} · {task.why}"

@@ -131,6 +131,7 @@ def test_the_alarm_stops_nothing_but_ends_all_good(own):
     own.harness.turn(session, "work")
     assert seen[0].startswith("¥0.60 spent today") and "Port the parser · running · ¥0.60" in seen[0]
     assert json.loads(own.gauge.run("status", "--json"))["limits"]["alarms"] == 2
+    assert "Spending alarm" in own.gauge.run("history")
 
 
 def test_a_restart_of_the_app_buys_no_call_at_a_cap(own):

@@ -10,7 +10,8 @@ from ..system import launch
 from .account_card import AccountCard, top_up
 from .context import Context
 from .task_list import TaskList
-from .widgets import Card, Text, Tone, button, column, heading, row, scrolling
+from .welcome import Welcome
+from .widgets import Card, Text, Tone, button, column, row, scrolling
 
 
 def _tone(headline: Headline, status: Status) -> Tone:
@@ -29,24 +30,12 @@ class Overview(QWidget):
         words = context.words
         self._context = context
         self._headline = Headline("")
-        self._welcome_closed = False
         self._sentence = Text(" ", bold=True, scale=1.35)
         self._fix = button("", self._apply_fix)
         self._fix.setDefault(True)
         self._banner = Card(row(self._sentence, self._fix), tone="muted")
         self._problems, self._imported = Text(tone="critical"), Text()
-        self._welcome_text = Text(" ")
-        self._welcome = Card(
-            heading(words("window.welcome")),
-            self._welcome_text,
-            row(
-                context.login_box(),
-                None,
-                button(words("fix.add_key"), lambda: context.open_page("key")),
-                button(words("window.dismiss"), self._close_welcome),
-            ),
-            tone="accent",
-        )
+        self._welcome = Welcome(context)
         self._old_text = Text(" ")
         self._old = Card(row(self._old_text, button(words("window.import"), self._import)), tone="low")
         self._cards: dict[tuple[str, int], AccountCard] = {}
@@ -80,12 +69,9 @@ class Overview(QWidget):
         self._banner.tone = _tone(headline, status)
         self._banner.update()
         self._fix.setText(phrases.fix_label(headline).replace("&", "&&") if headline.fix else "")
-        welcoming = status.first_start and not self._welcome_closed
-        self._fix.setVisible(headline.fix is not None and not (welcoming and headline.fix == "add_key"))
+        self._fix.setVisible(headline.fix is not None)
         self._problems.say("\n".join(status.problems))
-        installed = words("window.installed") if status.plugin_installed else ""
-        self._welcome_text.say(words.join([installed, phrases.connection(status), words("window.welcome_login")]))
-        self._welcome.setVisible(welcoming)
+        self._welcome.show_status(status)
         self._old_text.say(words("window.old_plugins", names=", ".join(status.old_plugins)))
         self._old.setVisible(bool(status.old_plugins))
         self._show_accounts(status)
@@ -131,7 +117,3 @@ class Overview(QWidget):
             self._imported.say("\n".join(import_all(self._context.home).sentences(self._context.words)))
 
         self._context.attempt(run)
-
-    def _close_welcome(self) -> None:
-        self._welcome_closed = True
-        self._welcome.hide()
