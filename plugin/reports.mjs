@@ -129,11 +129,13 @@ export class Reports {
   /** @param {Session} root @param {Agent | undefined} agent @returns {Pending[]} */
   #pending(root, agent) {
     const { claimed, claimedQueued, discarded } = this.#sessions.notes(root).task;
+    // A prompt that a parked task has claimed is about to be put back in its queue.
+    const goesBack = claimedQueued && this.#sessions.isParked(root);
     /** @param {string} target @param {readonly Message[]} [messages] */
     const entries = (target, messages = []) => messages.map((message) => ({ id: message.id, target, message }));
     const all = [
-      ...entries("next-step", claimedQueued ? claimed.slice(0, -1) : claimed),
-      ...entries("next-turn", claimedQueued ? claimed.slice(-1) : []),
+      ...entries("next-step", goesBack ? claimed.slice(0, -1) : claimed),
+      ...entries("next-turn", goesBack ? claimed.slice(-1) : []),
       ...discarded.values(),
       ...entries("next-step", agent?.inbox.nextStep),
       ...entries("next-turn", agent?.inbox.nextTurn),

@@ -88,6 +88,12 @@ def change_settings(path: Path, changes: Mapping[str, object]) -> Settings:
     return load_settings(path)
 
 
+def key_for(name: str, value: object) -> Key:
+    """`limits.task`, when it is set to `¥5`, is `limits.task.CNY`."""
+    currency = currency_in(value) if name.strip().lower() in AMOUNTS else None
+    return key_named(f"{name.strip()}.{currency}" if currency else name)
+
+
 def _line_of(setting: str, text: str) -> int:
     """Follows a dotted key down through the text. For a key that the file leaves out, as far as it gets."""
     at = 0
@@ -100,17 +106,11 @@ def _line_of(setting: str, text: str) -> int:
 
 
 def _read_all(changes: Mapping[str, object]) -> dict[Key, object]:
-    keyed = {key_named(_with_currency(name, value)): value for name, value in changes.items()}
+    keyed = {key_for(name, value): value for name, value in changes.items()}
     return {
         key: None if key[0] == "routes" and value in (None, "") else read_value(key, value)
         for key, value in keyed.items()
     }
-
-
-def _with_currency(name: str, value: object) -> str:
-    """`limits.task` set to `¥5` is `limits.task.CNY`."""
-    currency = currency_in(value) if name.strip().lower() in AMOUNTS else None
-    return f"{name.strip()}.{currency}" if currency else name
 
 
 def _with_currencies(

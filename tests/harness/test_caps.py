@@ -87,7 +87,7 @@ def test_the_days_cap_stops_every_task_and_resume_now_grants_one_task_one_more(o
     second = own.prompt(own.session(*LOOP))
     assert capped(own, second) and billed(own) == 6 * CALL
     said = own.gauge.run("status")
-    assert "Cap: ¥0.60 a day, ¥0.60 spent" in said and "No cap can count: glm" in said
+    assert "Cap: ¥0.60 a day, ¥0.60 spent" in said and "No cap can count glm" in said
     own.gauge.run("resume", second)
     wait_for(lambda: len(own.paid(second)) == 6)
     assert capped(own, second) and billed(own) == 12 * CALL and len(own.paid(first)) == 5
@@ -129,7 +129,7 @@ def test_the_alarm_stops_nothing_but_ends_all_good(own):
     seen = []
     session = own.session(*[Call()] * 5, lambda _: seen.append(own.gauge.run("status")) or Say())
     own.harness.turn(session, "work")
-    assert seen[0].startswith("¥0.60 spent today") and "Port the parser · running · ¥0.60" in seen[0]
+    assert seen[0].startswith("¥0.60 spent today") and "Port the parser · Running · ¥0.60" in seen[0]
     assert json.loads(own.gauge.run("status", "--json"))["limits"]["alarms"] == 2
     assert "Spending alarm" in own.gauge.run("history")
 

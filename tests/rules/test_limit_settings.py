@@ -122,3 +122,12 @@ def test_a_change_is_stored_and_a_refused_one_leaves_the_other_settings_as_they_
     assert stored.limits.task["USD"] > 0 and stored.limits.day == Settings().limits.day
     assert "resume.fallback" in refusal(change_settings, path, {"limits.day.CNY": 9, "resume.fallback": "glm"})
     assert load_settings(path) == stored
+
+
+@pytest.mark.parametrize(
+    ("typed", "currency"), [("¥5", "CNY"), ("５元", "CNY"), ("$5", "USD"), ("5美元", "USD"), ("5 eur", "EUR")]
+)
+def test_an_amount_that_names_its_currency_needs_none_in_the_key_and_off_is_zero(tmp_path, typed, currency):
+    path = tmp_path / "config.toml"
+    assert change_settings(path, {"limits.task": typed}).limits.task[currency] == 5
+    assert change_settings(path, {f"limits.task.{currency}": "off"}).limits.task[currency] == 0

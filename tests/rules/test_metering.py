@@ -166,7 +166,7 @@ def test_what_is_remembered_is_bounded():
             wallet.read(number / 10, 1)
     billing = wallet.meter.billing
     assert len(billing.calls) <= MAX_CALLS and len(billing.record.moves) <= MAX_MOVES
-    assert (wallet.booked, wallet.meter.unseen) == (100, 0)
+    assert (wallet.booked, wallet.meter.unseen) == (2 * MAX_CALLS // 100, 0)
 
 
 @given(

@@ -15,7 +15,9 @@ def outcome(how):
 
 def test_an_outcome_keeps_when_the_task_began_when_the_user_last_typed_and_when_it_ended():
     ended = Ended("finished", "Ported.")
-    assert outcome_of(running(typed_at=at(5)), ended, at(9)) == Outcome(ROOT, PAGE.title, ended, at(5), at(0), at(9))
+    assert outcome_of(running(typed_at=at(5)), ended, at(9)) == Outcome(
+        ROOT, PAGE.title, ended, at(5), at(0), at(9), opening="stay"
+    )
     assert outcome_of(running(), ended, at(9)).attended_at == at(0)
     assert outcome_of(replace(running(), started_at=None), ended, at(9)).started_at == at(9)
 

@@ -8,7 +8,7 @@ import click
 
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.settings import values
-from dsh_gauge.core.settings.file import change_settings, load_settings
+from dsh_gauge.core.settings.file import change_settings, key_for, load_settings
 from dsh_gauge.core.settings.schema import as_table, key_named
 
 from .root import home, root, say, tell_app, words
@@ -51,7 +51,7 @@ def config_set(key: str, value: str) -> None:
     home().create()
     after = as_table(change_settings(home().config, {key: value}))
     tell_app()
-    name = ".".join(key_named(key))
+    name = ".".join(key_for(key, value))
     _print({name: ""} | {k: v for k, v in after.items() if k == name or (before is not None and before.get(k) != v)})
 
 
