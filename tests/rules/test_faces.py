@@ -51,6 +51,13 @@ def test_a_failure_or_a_question_is_never_all_good():
         assert look(morning).badge == "attention" and "1 needs you" in tooltip(morning, phrases())
 
 
+def test_a_problem_of_the_apps_own_is_never_all_good():
+    assert (
+        phrases().headline(status(account_view(), problems=("prices.toml is broken",))).text
+        == "dsh-gauge needs attention"
+    )
+
+
 def test_a_finished_task_leaves_the_menu_once_the_user_has_looked():
     done = [session_view(state="finished", detail="All tests pass.")]
     line = "Port the parser · Finished · All tests pass."

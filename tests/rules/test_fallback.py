@@ -5,11 +5,12 @@ from decimal import Decimal
 import pytest
 from msgspec.structs import replace
 
+from dsh_gauge.core.failures.failure import Failure
 from dsh_gauge.core.tasks.blockers import Balance, Outage, Peak, Quota, Rate
 from dsh_gauge.core.tasks.decide import decide
 from dsh_gauge.core.tasks.decisions import Held, Manual, Move, NeedsMoney, Until
 from dsh_gauge.core.tasks.facts import Choice
-from dsh_gauge.core.tasks.fallback import can_pay, most_tokens
+from dsh_gauge.core.tasks.fallback import can_pay, is_false_start, most_tokens
 from dsh_gauge.core.tasks.standing import Detour, Standing, after_move, after_report
 from tests.support.facts import at
 from tests.support.tasks import (
@@ -125,3 +126,28 @@ def test_a_session_goes_back_unless_the_user_has_picked_a_model_since():
     assert after_report(standing, report(opening="next")).detour == standing.detour
     assert after_report(standing, report(picks=3)).detour is None
     assert after_report(standing, report(opening="next", picks=1)).detour is None
+
+
+@pytest.mark.parametrize("blocker", [Rate(), Outage()])
+def test_a_task_that_waits_on_a_fallback_goes_home_at_once_but_not_to_another_fallback(blocker):
+    to = Choice(OTHER, "model")
+    assert decide(paused(blocker), world(fallback=to, is_way_home=True)) == Move(to)
+    assert isinstance(decide(paused(blocker), world(fallback=to)), Until)
+
+
+def test_a_fallback_that_is_no_longer_named_gets_no_further_try():
+    to = Choice(OTHER, "model")
+    revoked = world(HOUR, fallback=to, is_revoked=True)
+    assert decide(paused(Rate()), revoked) == decide(asked(paused(Rate())), revoked) == Move(to)
+    assert decide(held(paused(Rate())), revoked) == Held("user")
+
+
+def test_only_the_first_call_on_a_fallback_shows_that_it_cannot_take_the_task():
+    away, bad_key = Detour(Choice(OTHER, "model"), {}), Failure("Invalid API key")
+    first = trying(paused(Balance()), 1).waits[HOME]
+    assert is_false_start(away, first, bad_key)
+    assert not is_false_start(Detour(Choice(HOME, "model"), {}), first, bad_key)
+    assert not is_false_start(away, paused(Balance()).waits[HOME], bad_key)
+    assert not is_false_start(away, replace(first, trial=replace(first.trial, answered=True)), bad_key)
+    assert not is_false_start(away, replace(first, blocker=Peak()), bad_key)
+    assert not is_false_start(away, first, Failure("Too long", code="CONTEXT_WINDOW_EXCEEDED"))

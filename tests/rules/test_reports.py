@@ -401,3 +401,26 @@ def test_each_dead_subagent_is_named_once_and_twenty_at_most():
     task = running(dead=(HELPER, crowd[0]))
     assert told(task, ending=error(NO_MONEY), dead=crowd).dead == (HELPER, *crowd[:19])
     assert told(task, ending=SHUTDOWN, subagents=crowd).dead == (HELPER, *crowd[:19])
+
+
+def test_work_whose_goal_is_blocked_is_not_finished():
+    idle = report(in_turn=False, busy=False, goal_block="Out of rounds.")
+    assert absorb(running(), idle, ResumeSettings()) == Ended("goal_blocked", "Out of rounds.")
+
+
+def test_halting_the_goal_of_a_parked_task_holds_it():
+    task = absorb(parked(Balance("handoff")), report(5, ending=Ending("goal_halted")), ResumeSettings())
+    assert (task.hold, task.parked, task.main_wait.blocker) == ("user", True, Balance("handoff"))
+
+
+def test_a_turn_that_fails_with_prompts_behind_it_is_held_with_them():
+    failed = report(5, ending=error("Invalid API key"), pending=(prompt("next"),))
+    task = absorb(running(), failed, ResumeSettings())
+    assert (task.hold, task.failure, task.pending) == ("failed", "Invalid API key", (prompt("next"),))
+    assert (task.main_wait.route, task.main_wait.since, task.main_wait.stopped_at) == (HOME, at(5), at(5))
+
+
+def test_a_prompt_that_is_typed_during_a_wait_is_unread_until_the_model_replies():
+    task = absorb(paused(Balance()), report(5, typed=1), ResumeSettings())
+    assert task.has_unread_prompt and not answered(task, 6).has_unread_prompt
+    assert not absorb(running(), report(5, typed=1), ResumeSettings()).has_unread_prompt

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from dsh_gauge.core.tasks.outcomes import Outcome, outcome_of
+from dsh_gauge.core.tasks.outcomes import Outcome, outcome_of, outlasts
 from dsh_gauge.core.tasks.task import Ended
 from tests.support.facts import at
 from tests.support.tasks import DAY, PAGE, ROOT, running
@@ -33,8 +33,20 @@ def test_a_task_that_finished_or_was_called_off_is_shown_for_a_day(how, state):
     assert [outcome(how).is_shown(at(second)) for second in (DAY - 1, DAY)] == [True, False]
 
 
-@pytest.mark.parametrize(("how", "state"), [("failed", "failed"), ("cut_off", "needs_you")])
+@pytest.mark.parametrize(
+    ("how", "state"), [("failed", "failed"), ("cut_off", "needs_you"), ("goal_blocked", "needs_you")]
+)
 def test_a_task_that_failed_or_was_cut_off_needs_the_user_until_they_dismiss_it(how, state):
     assert outcome(how).state == state and outcome(how).needs_user and outcome(how).is_shown(at(30 * DAY))
     dismissed = replace(outcome(how), is_dismissed=True)
     assert not dismissed.needs_user and not dismissed.is_shown(at(DAY))
+
+
+def test_a_failure_outlasts_later_work_that_goes_well_unless_the_user_or_a_goal_went_on():
+    failure, well = outcome_of(running(typed=1), Ended("failed"), at(0)), Ended("finished")
+    assert outlasts(failure, running(typed=1), well) and outlasts(failure, running(opening="later"), well)
+    assert not outlasts(failure, running(typed=2), well)
+    assert not outlasts(failure, running(opening="later", typed=1), well)
+    assert not outlasts(failure, running(typed=1, goal="port"), well)
+    assert not outlasts(failure, running(typed=1), Ended("cut_off"))
+    assert not outlasts(replace(failure, is_dismissed=True), running(typed=1), well)
