@@ -86,6 +86,8 @@ class TaskNotes {
   claimed = [];
   /** The last of it was a queued prompt, and not input for the next step. */
   claimedQueued = false;
+  /** Input that is in the log, but perhaps not yet on disk. @type {Set<Message>} */
+  unflushed = new Set();
   /** The queue that was last changed. */
   lastTarget = "next-turn";
   /** Input that has just been removed, by the user or by a shutdown. @type {Map<string, Pending>} */

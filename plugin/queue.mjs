@@ -114,9 +114,20 @@ export class Queue {
     if (type !== "user/message" && type !== "agent/inbox/spliced" && type !== "turn/start") return;
     const { task } = this.#sessions.notes(session);
     if (type === "turn/start") task.claimedQueued = false;
-    else if (type === "user/message") task.claimed = task.claimed.filter(({ id }) => id !== data.id);
+    else if (type === "user/message") this.#onLogged(session, data.id);
     else task.lastTarget = data.target;
     if (data.target === "next-turn" && data.removedCount && !data.outcome) task.claimedQueued = true;
+  }
+
+  /** A crash can still take a logged prompt, so it is reported until it is on disk. @param {Session} session @param {string} id */
+  #onLogged(session, id) {
+    const { task } = this.#sessions.notes(session);
+    const message = task.claimed.find((claimed) => claimed.id === id);
+    task.claimed = task.claimed.filter((claimed) => claimed !== message);
+    if (!message || !isTyped(message) || this.#sessions.isSubagent(session)) return;
+    task.unflushed.add(message);
+    const flush = () => this.#sessions.flush(session).finally(() => task.unflushed.delete(message));
+    queueMicrotask(() => this.#sessions.attempt(flush));
   }
 
   /** @param {Agent} agent @param {Message} message */

@@ -72,7 +72,7 @@ export class Reports {
       memo: notes.memo?.turn === task.reportedTurn ? notes.memo : undefined,
       goal: task.goal,
       goal_block: task.goalBlock && this.withoutKeys(task.goalBlock),
-      pending: this.#pending(root, agent),
+      pending: this.#pending(root, agent, ending ? [] : [...task.unflushed]),
       restored: task.isRestored,
       subagents: [...task.subagents.values()],
       dead: task.dead,
@@ -126,14 +126,15 @@ export class Reports {
     return this.#routes.withoutKeys(text).slice(0, MAX_FAILURE_TEXT);
   }
 
-  /** @param {Session} root @param {Agent | undefined} agent @returns {Pending[]} */
-  #pending(root, agent) {
+  /** @param {Session} root @param {Agent | undefined} agent @param {Message[]} unflushed @returns {Pending[]} */
+  #pending(root, agent, unflushed) {
     const { claimed, claimedQueued, discarded } = this.#sessions.notes(root).task;
     // A prompt that a parked task has claimed is about to be put back in its queue.
     const goesBack = claimedQueued && this.#sessions.isParked(root);
     /** @param {string} target @param {readonly Message[]} [messages] */
     const entries = (target, messages = []) => messages.map((message) => ({ id: message.id, target, message }));
     const all = [
+      ...entries("next-step", unflushed),
       ...entries("next-step", goesBack ? claimed.slice(0, -1) : claimed),
       ...entries("next-turn", goesBack ? claimed.slice(-1) : []),
       ...discarded.values(),

@@ -1,5 +1,6 @@
 /** Parked sessions: reporting what they did unwatched, and waking them. */
 
+import { rearmGoal } from "./goals.mjs";
 import { isTyped, SOURCE, wakeMessage } from "./messages.mjs";
 import { shared } from "./shared.mjs";
 import { describeEnding } from "./turns.mjs";
@@ -30,6 +31,8 @@ export function serveWakes(ctx, link, sessions, reports, queue) {
       const isInTurn = notes !== undefined && (notes.turn > 0 || notes.wasParked);
       shared.parked.set(parked.session, isInTurn ? { ...parked, is_parked: false } : parked);
       if (agent) sessions.attempt(() => queue.restore(agent, parked));
+      // The user has taken the task over before this Harness heard that it was parked.
+      if (agent && notes?.turn && notes.task.typed) sessions.attempt(() => rearmGoal(ctx, agent, parked.goal));
     }
   });
 

@@ -67,7 +67,9 @@ class Waker:
     def share_parked(self) -> None:
         """Tell each plugin which sessions are parked. It keeps their queues for them, and lets the user go first."""
         tasks = self._state.tasks.by_session.values()
-        parked = {task.session: _parked(task) for task in tasks if task.is_parked or task.stranded}
+        parked = {
+            task.session: _parked(task) for task in tasks if task.is_parked or task.stranded or task.is_goal_stranded
+        }
         for harness in self._state.harnesses:
             known = self._shared.get(harness)
             added = [entry for session, entry in parked.items() if known is None or known.get(session) != entry]

@@ -80,6 +80,7 @@ def _in_new_stay(task: Task, report: Report, settings: ResumeSettings) -> Task:
         typed=0,
         woken=0,
         stranded=(*task.stranded, *task.pending),
+        is_goal_stranded=task.goal is not None,
     )
 
 
@@ -107,6 +108,7 @@ def _with_facts(task: Task, report: Report) -> Task:
         in_turn=report.in_turn,
         busy=report.busy,
         goal=report.goal or task.goal,
+        is_goal_stranded=task.is_goal_stranded and report.goal is None,
         pending=report.pending,
         stranded=() if report.restored else tuple(entry for entry in task.stranded if entry.id not in queued),
         subagents=_named(report.subagents),

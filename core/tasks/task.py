@@ -89,6 +89,8 @@ class Task(Struct, frozen=True, omit_defaults=True):
     dead: tuple[Subagent, ...] = ()
     # Input that an earlier Harness had queued, until it is back in the session.
     stranded: tuple[Pending, ...] = ()
+    # An earlier Harness had armed the goal, and this one has not yet.
+    is_goal_stranded: bool = False
 
     # The rest is as the last report gave it.
     opening: str = ""

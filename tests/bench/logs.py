@@ -1,6 +1,7 @@
 """What the Harness's own session logs say has happened."""
 
 import json
+import re
 from collections import Counter
 
 from tests.bench.worker import STEP
@@ -18,7 +19,9 @@ class Log:
 
     @property
     def children(self):
-        return [data["childId"] for _, data in self.of("subagent/catalog")]
+        """A kill can take a subagent's entry in the catalogue with it, so those that have reported count too."""
+        reported = re.findall(r"Background subagent (\S+) finished", str(self.of("user/message")))
+        return list(dict.fromkeys([*(data["childId"] for _, data in self.of("subagent/catalog")), *reported]))
 
     @property
     def prompts(self):

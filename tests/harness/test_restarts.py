@@ -298,3 +298,20 @@ def test_the_story_with_a_signed_in_account(own):
     own.set_balance("10")
     own.finished(session)
     assert len(own.paid(session)) == 2
+
+
+def test_a_goal_goes_on_when_the_user_types_before_the_new_harness_has_heard_of_it(own):
+    cut_off, typed = Slow(), Slow()
+    session = own.start().prompt(own.session(GOAL, cut_off, typed))
+    cut_off.reached()
+    own.settle(session)
+    own.gauge.stop()
+    own.harness.stop(kill=True)
+    cut_off.answer()
+    own.harness.start()
+    own.prompt(session, "go on")
+    typed.reached()
+    own.gauge.start()
+    wait_for(lambda: own.harness.do("goal", session)["activation"] == "armed")
+    typed.answer()
+    wait_for(lambda: any("<goal_round>" in str(request.new_texts) for request in own.requests(session)))
