@@ -163,7 +163,7 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
       foreign: notes.sent?.failure ? false : described.foreign || (notes.expectsCall && agent !== undefined),
       billed: notes.sent?.billed,
       replied: notes.replied,
-      last_words: notes.replied ? reports.withoutKeys(notes.lastWords).slice(0, 400) : "",
+      last_words: notes.replied ? reports.withoutKeys(notes.lastWords.slice(-2000)).slice(-600) : "",
       compaction_error: reports.withoutKeys(notes.compactionError),
     };
     reports.post(root, { ending, turn, at: time, busy: hasMore || task.subagents.size > 0 });

@@ -203,6 +203,8 @@ class _Resident:
                 self._in_background(self._open(target))
             elif name in ("resume", "hold", "forget", "dismiss"):
                 getattr(app.actions, name)(target)
+            elif name == "resume_held":
+                app.actions.resume(None, held_too=True)
             elif name == "auto":
                 app.actions.set_auto_resume(not app.state.settings.resume.enabled)
             elif name == "refresh":

@@ -12,6 +12,13 @@ def one_line(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def closing_words(text: str, limit: int = 200) -> str:
+    """The end of a model's reply, without Markdown's marks. A verdict tends to come last."""
+    paragraph = text.replace("```", "").strip().rpartition("\n\n")[2]
+    plain = provider_text(re.sub(r"(?m)\*\*|`|^ *(?:#+|[-*>]) ", "", paragraph), 4 * limit)
+    return plain if len(plain) <= limit else f"…{plain[1 - limit :]}"
+
+
 def provider_text(text: str, limit: int = 300) -> str:
     """A provider's words as one line, less anything shaped like a key: some errors echo it."""
     return one_line(_SECRET.sub("…", text[: limit * 8]), limit)

@@ -135,10 +135,12 @@ class Pages:
         for session, route in sessions.items():
             account = accounts.get(harness.accounts.get(route, "")) if route else status.worst
             currency = (account and account.currency) or status.limits.currency
-            figures[session] = figure(account, state.accounts.spent_by(session, currency), currency, status, phrases)
+            figures[session] = figure(
+                account, state.accounts.spent_by(session, currency), currency, status, phrases, session
+            )
         waiting = {task.session: task for task in status.tasks if task.session in sessions}
         banners = {
-            one.session: banner(one, waiting[one.session], status, state.words)
+            one.session: banner(one, waiting[one.session], status, phrases)
             for one in status.sessions
             if one.session in waiting
         }

@@ -1,5 +1,6 @@
 """Why a task may not go on."""
 
+import re
 from datetime import datetime
 from decimal import Decimal
 from typing import ClassVar, Literal, assert_never
@@ -84,7 +85,9 @@ Blocker = Balance | Quota | Rate | Outage | Interrupted | Cap | Peak | User
 
 
 def reason_of(failure: Failure) -> str:
-    return provider_text(gist(failure))
+    text = gist(failure)
+    # Of a gateway's page, only the words are kept.
+    return provider_text(re.sub(r"<[^<>]*>", " ", text) if re.search("(?i)<html|<!doctype", text) else text)
 
 
 def blocker_for(failure: Failure, at: datetime, settings: ResumeSettings, *, billed: bool = False) -> Blocker | None:

@@ -19,9 +19,9 @@ class Event(Struct, frozen=True):
 
 
 def events_between(before: Task | None, after: Task | Ended, now: datetime) -> list[Event]:
-    """A task that has never waited has no events."""
+    """A task that has never waited has no events, unless it fails."""
     if isinstance(after, Ended):
-        if before is None or not (before.waits or before.recent_wait):
+        if before is None or not (before.waits or before.recent_wait or after.outcome == "failed"):
             return []
         if before.hold == "user" and after.outcome == "finished":
             return []  # It made no further call, so the hold never took effect.

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from ..base.text import one_line, provider_text
+from ..base.text import closing_words, one_line, provider_text
 from ..failures.failure import Failure
 from ..settings import ResumeSettings
 from . import lifecycle
@@ -121,7 +121,7 @@ def _with_facts(task: Task, report: Report) -> Task:
 
 def _result(ending: Ending) -> Ended:
     if ending.kind == "completed":
-        return Ended("finished", provider_text(ending.last_words, 200))
+        return Ended("finished", closing_words(ending.last_words))
     if ending.kind == "max-tokens":
         return Ended("cut_off")
     if ending.kind == "aborted":

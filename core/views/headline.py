@@ -35,14 +35,24 @@ def headline(status: Status, words: Words) -> Headline:
         count=_count(status, key),
     )
     is_closed = key != "closed" and any(task.is_harness_closed and task.state != "held" for task in status.tasks)
-    counts = {state: _count(status, state) for state in ("needs_you", "failed") if state != key}
-    held = sum(task.state == "held" and task.wait != "held_failed" for task in status.tasks)
-    counts |= {"waiting": sum(task.state != "held" for task in status.tasks), "held": held}
-    rest = [words(f"tally.{name}", count=count) for name, count in counts.items() if count]
+    rest = tallies(status, words, but=key)
+    if key == "ok":
+        states = [session.state for session in status.sessions]
+        rest += [
+            words(f"tally.{state}", count=states.count(state)) for state in ("finished", "running") if state in states
+        ]
     if fix == "top_up" and not (account and account.top_up_url):
         fix = "refresh"
     text = " · ".join([first, *([words("tally.closed")] if is_closed else []), *rest])
     return Headline(text, fix, account, key == "ok", session)
+
+
+def tallies(status: Status, words: Words, *, but: str = "") -> list[str]:
+    """How many tasks stand still, by what they wait for."""
+    counts = {state: _count(status, state) for state in ("needs_you", "failed") if state != but}
+    held = sum(task.state == "held" and task.wait != "held_failed" for task in status.tasks)
+    counts |= {"waiting": sum(task.state != "held" for task in status.tasks), "held": held}
+    return [words(f"tally.{name}", count=count) for name, count in counts.items() if count]
 
 
 def empty_wallets(status: Status) -> list[AccountStatus]:
@@ -75,7 +85,7 @@ def _for_the_user(status: Status) -> _Situation | None:
     if any(task.kind == "cap" for task in status.waiting):
         return _Situation("capped")
     if "held_interrupted" in waits:
-        return _Situation("interrupted")
+        return _Situation("interrupted", "resume_held")
     return _Situation("manual", "resume") if "manual" in waits else None
 
 
@@ -97,7 +107,7 @@ def _for_the_record(status: Status) -> _Situation:
     if worst and worst.level == "unknown":
         return _Situation("unknown", "refresh" if status.harnesses else "add_key", worst)
     if any(task.state != "resuming" for task in status.tasks):
-        return _Situation("paused", "resume" if status.waiting else None)
+        return _Situation("paused", "resume" if status.waiting else "resume_held" if status.held else None)
     if status.problems and status.accounts:
         return _Situation("problem")
     if worst is None:

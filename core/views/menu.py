@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ..base.language import Words
 from ..base.text import one_line
 from .headline import Headline, empty_wallets
 from .limits import caps_lines
 from .phrases import Phrases
+from .sessions import until
 from .status import SessionStatus, Status, TaskStatus
 
 MAX_TASKS = 8
@@ -37,8 +39,7 @@ OVERVIEW = Action("window", "overview")
 
 
 def build_menu(status: Status, phrases: Phrases) -> Menu:
-    words, waiting = phrases.words, len(status.waiting)
-    resume = words("menu.resume_count", count=waiting) if waiting else words("menu.resume_now")
+    words = phrases.words
     groups = [
         _news(status, phrases),
         [
@@ -47,7 +48,7 @@ def build_menu(status: Status, phrases: Phrases) -> Menu:
         ],
         _tasks(status, phrases),
         [
-            Item(resume, Action("resume") if waiting else None),
+            resume_item(status, words),
             Item(words("menu.hold_all"), Action("hold") if can_hold_all(status) else None),
             Item(words("menu.auto"), Action("auto"), status.auto_resume),
         ],
@@ -61,6 +62,15 @@ def build_menu(status: Status, phrases: Phrases) -> Menu:
     return tuple(
         item if len(item.label) <= WIDTH else item._replace(label=one_line(item.label, WIDTH)) for item in items
     )
+
+
+def resume_item(status: Status, words: Words) -> Item:
+    """Once nothing else waits, it is the way back from Pause all."""
+    if status.waiting:
+        return Item(words("menu.resume_count", count=len(status.waiting)), Action("resume"))
+    if status.held:
+        return Item(words("menu.resume_held", count=len(status.held)), Action("resume_held"))
+    return Item(words("menu.resume_now"))
 
 
 def can_hold_all(status: Status) -> bool:
@@ -80,7 +90,7 @@ def _news(status: Status, phrases: Phrases) -> list[Item]:
     headline = phrases.headline(status)
     wallets = [wallet for wallet in empty_wallets(status) if wallet != headline.account and wallet.top_up_url]
     return [
-        Item(headline.text),
+        Item(headline.text, OVERVIEW),
         *([Item(phrases.fix_label(headline), fix)] if (fix := _fix(headline)) else []),
         *(Item(phrases.words("fix.top_up", name=wallet.name), Action("top_up", wallet.id)) for wallet in wallets),
         *(Item(f"⚠ {problem}", OVERVIEW) for problem in status.problems[:1]),
@@ -108,7 +118,7 @@ def _tasks(status: Status, phrases: Phrases) -> list[Item]:
 def _task(session: SessionStatus, task: TaskStatus | None, phrases: Phrases) -> Item:
     words, name = phrases.words, session.session
     is_waiting = session.state == "waiting"
-    label = phrases.session_line(replace(session, detail=task.why) if task and is_waiting else session, 32)
+    label = phrases.session_line(replace(session, detail=until(task, words)) if task and is_waiting else session, 32)
     actions = [Item(words(f"menu.{action}"), Action(action, name)) for action in session_actions(session, task)]
     if not actions:
         return Item(label, Action("open", name))

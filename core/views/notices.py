@@ -32,5 +32,5 @@ class NoticeBoard:
             return []
         self.due_at = None
         self._accounts.mark_told(status)
-        self._tasks.mark_told(status)
+        self._tasks.mark_told(status, phrases.words)
         return [Notice(one_line(title, 60), one_line(body, 240), session) for title, body, session in found]

@@ -13,15 +13,12 @@ from ..tasks.facts import Name
 from .account_status import AccountStatus
 from .limits import caps_lines
 from .menu import session_actions
-from .phrases import Phrases
+from .phrases import MOST_LISTED, Phrases
+from .sessions import until
 from .status import SessionStatus, Status, TaskStatus
 
 # A smaller cost would be written as 0.00.
 LEAST_COST = Decimal("0.001")
-# The codes whose sentence names a moment, such as "after top-up". The others describe a state, such as "held".
-MOMENTS = frozenset(
-    {"top_up", "reset", "hours", "queued", "manual", "closed", "busy", "storage", "capped", "midnight", "off_peak"}
-)
 
 
 class Deed(Struct, frozen=True, omit_defaults=True):
@@ -63,17 +60,25 @@ class Banner(Struct, frozen=True):
 
 
 def figure(
-    account: AccountStatus | None, cost: Decimal, currency: Currency, status: Status, phrases: Phrases
+    account: AccountStatus | None,
+    cost: Decimal,
+    currency: Currency,
+    status: Status,
+    phrases: Phrases,
+    session: str = "",
 ) -> Figure | None:
     """`¥42.50 left · this task ¥0.31`. There is none for a route with no account, until it has cost something."""
     words = phrases.words
+    others = [one for one in status.sessions if one.needs_user and one.session != session]
     parts = [
         _left(account, phrases) if account else "",
         words("page.this_task", amount=show(cost, currency)) if cost >= LEAST_COST else "",
+        words("page.others", count=len(others)) if others else "",
     ]
     if not any(parts):
         return None
     hint = [phrases.card(account).replace("\n  ", "\n")] if account else []
+    hint += [one_line(phrases.session_line(one), 120) for one in others[:MOST_LISTED]]
     level = account.level if account else "ok"
     return Figure(" · ".join(filter(None, parts)), level, "\n".join([*hint, *caps_lines(status.limits, words)]))
 
@@ -82,9 +87,11 @@ def stopped_figure(words: Words) -> Figure:
     return Figure(words("page.stopped"), "unknown", words("page.stopped_help"))
 
 
-def banner(session: SessionStatus, task: TaskStatus, status: Status, words: Words) -> Banner:
+def banner(session: SessionStatus, task: TaskStatus, status: Status, phrases: Phrases) -> Banner:
+    words = phrases.words
     account = next((account for account in status.accounts if account.id == task.account), None)
-    needs_money = task.kind == "balance" or (account is not None and account.level == "critical")
+    is_empty = account is not None and account.level == "critical" and not account.windows
+    needs_money = is_empty or (task.kind == "balance" and not task.is_set_aside)
     top_up = top_up_button(account, words, is_primary=True) if account and needs_money else None
     offered = session_actions(session, task)
 
@@ -96,11 +103,14 @@ def banner(session: SessionStatus, task: TaskStatus, status: Status, words: Word
     move = Button(words("menu.continue_on"), hint=words("page.move_help"), choices=moves) if moves else None
     buttons = (top_up, button("resume", is_primary=top_up is None), move, button("hold"), button("forget"))
     has_failed = session.state == "failed"
-    is_calm = task.state == "resuming" or task.kind in ("user", "peak")
+    is_calm = task.state == "resuming" or task.kind == "peak" or task.is_set_aside
+    when = until(task, words)
     return Banner(
-        title=words("state.failed" if has_failed else f"kind.{task.kind}"),
-        until=words("page.goes_on", when=task.why) if task.wait in MOMENTS else task.why[:1].upper() + task.why[1:],
-        reason=provider_text(task.reason),
+        title=words("state.failed" if has_failed else "kind.user" if task.is_set_aside else f"kind.{task.kind}"),
+        until=when[:1].upper() + when[1:],
+        reason=""
+        if task.is_set_aside
+        else " · ".join(filter(None, [provider_text(task.reason), _last_try(task, phrases)])),
         tone="error" if has_failed else "calm" if is_calm else "warning",
         buttons=tuple(filter(None, buttons)),
     )
@@ -112,6 +122,13 @@ def top_up_button(account: AccountStatus, words: Words, *, is_primary: bool) -> 
     if not (url and url.startswith(("https://", "http://"))):
         return None
     return Button(words("page.top_up"), Deed("top_up", account.id), one_line(url, 200), url, is_primary=is_primary)
+
+
+def _last_try(task: TaskStatus, phrases: Phrases) -> str:
+    """This is the only sign that a click on Resume now was tried, and refused."""
+    if task.since in (None, task.parked_at):
+        return ""
+    return phrases.words("page.last_tried", at=phrases.words.clock(task.parked_at, phrases.now))
 
 
 def _left(account: AccountStatus, phrases: Phrases) -> str:

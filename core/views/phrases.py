@@ -155,6 +155,8 @@ class Phrases:
         return "\n".join([self.words(f"task.{name}_count", count=len(sessions)), *lines, *more]) if lines else ""
 
     def cause(self, task: TaskStatus) -> str:
+        if task.is_set_aside:
+            return self.words("kind.user")
         if task.wait == "held_failed":
             return task.reason
         kind = self.words(f"kind.{task.kind}")

@@ -12,6 +12,20 @@ from .status import SessionStatus, TaskStatus
 
 # Waits that only the user can end, and that they did not begin themselves.
 _USERS_TURN = ("capped", "manual", "held_attempts", "held_age", "held_interrupted", "held_failed")
+# The codes whose sentence names a moment, such as "after top-up". The others describe a state, such as "held".
+MOMENTS = frozenset(
+    {"top_up", "reset", "hours", "queued", "manual", "closed", "busy", "storage", "capped", "midnight", "off_peak"}
+)
+
+
+def until(task: TaskStatus, words: Words) -> str:
+    """`goes on after top-up`, or the state of a task that has no such moment."""
+    return words("task.goes_on", when=task.why) if task.wait in MOMENTS else task.why
+
+
+def wait_line(task: TaskStatus, words: Words) -> str:
+    """Why it waits, and until when."""
+    return task.why if task.is_set_aside else f"{words(f'kind.{task.kind}')} · {until(task, words)}"
 
 
 def live_session(
@@ -32,7 +46,7 @@ def live_session(
     elif waiting and task.hold == "failed":
         state, since, detail = "failed", waiting.parked_at, waiting.reason or words("task.blocked")
     elif waiting:
-        state, since, detail = "waiting", waiting.parked_at, f"{words(f'kind.{waiting.kind}')} · {waiting.why}"
+        state, since, detail = "waiting", waiting.since or waiting.parked_at, wait_line(waiting, words)
     return SessionStatus(
         session=task.session,
         title=task.place.title,

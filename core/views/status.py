@@ -48,6 +48,13 @@ class TaskStatus(Struct, frozen=True):
     paused: bool = False
     is_harness_closed: bool = False
     offers: tuple[Offer, ...] = ()
+    # When the wait began. `parked_at` is its latest stop.
+    since: datetime | None = None
+
+    @property
+    def is_set_aside(self) -> bool:
+        """It waits for the user's own reasons, so whatever stopped it at first may be long over."""
+        return self.wait in ("held_user", "held_fork")
 
     @property
     def name(self) -> str:
@@ -128,6 +135,13 @@ class Status(Struct, frozen=True):
     @property
     def at_work(self) -> tuple[SessionStatus, ...]:
         return tuple(session for session in self.sessions if session.state == "running")
+
+    @property
+    def held(self) -> tuple[TaskStatus, ...]:
+        """The held tasks that `resume --all` would start."""
+        return tuple(
+            task for task in self.tasks if task.state == "held" and task.wait not in ("held_one_shot", "held_fork")
+        )
 
     @property
     def waiting(self) -> tuple[TaskStatus, ...]:

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..base.language import Words
 from ..base.text import one_line
 from ..tasks.events import Event
 from .notice import Notice
 from .phrases import Phrases
+from .sessions import wait_line
 from .status import SessionStatus, Status, TaskStatus
 
-NAMED_TASKS = 2
+NAMED_TASKS = 3
 
 
 class _Item(NamedTuple):
@@ -37,6 +39,8 @@ class TaskNews:
         session, name = event.session, event.title or event.session
         if event.kind.startswith(("parked_", "held_")):
             self._untold_waits.add(session)
+            # That it went on is no news once it has stopped again.
+            self._happened = [item for item in self._happened if item[:2] != ("resumed", session)]
         elif event.kind not in ("taken_over", "moved_back"):
             self._untold_waits.discard(session)
             was_told = self._told_waits.pop(session, None) is not None
@@ -50,7 +54,7 @@ class TaskNews:
         finished = {item.session for item in outcomes if item.topic == "finished"}
         resumed = {item.session for item in self._happened if item.topic == "resumed"}
         groups: dict[str, list[_Item]] = defaultdict(list)
-        for item in (*self._of_waits(status), *self._happened, *outcomes):
+        for item in (*self._of_waits(status, phrases.words), *self._happened, *outcomes):
             # A task that ends as soon as it goes on is one piece of news.
             is_both = item.session in finished and item.session in resumed
             if not (is_both and item.topic == "resumed"):
@@ -62,8 +66,8 @@ class TaskNews:
                 phrases.words(f"notice.{topic}", count=len(items)), "; ".join([*lines, *more]), items[0].session
             )
 
-    def mark_told(self, status: Status) -> None:
-        for item in list(self._of_waits(status)):
+    def mark_told(self, status: Status, words: Words) -> None:
+        for item in list(self._of_waits(status, words)):
             self._told_waits[item.session] = item.topic
             self._untold_waits.discard(item.session)
         told = {item.session for item in self._of_states(status)}
@@ -74,12 +78,17 @@ class TaskNews:
         self._followed &= {one.session for one in status.sessions if not one.is_over}
         self._happened = []
 
-    def _of_waits(self, status: Status) -> Iterator[_Item]:
+    def _of_waits(self, status: Status, words: Words) -> Iterator[_Item]:
         for task in status.tasks:
             if task.wait == "ready" and self._told_waits.get(task.session) != "ready":
                 yield _Item("ready", task.session, task.name, task.why)
             elif task.session in self._untold_waits and (topic := _topic(task)):
-                yield _Item(topic, task.session, task.name, task.reason if topic in ("failed", "capped") else task.why)
+                yield _Item(
+                    topic,
+                    task.session,
+                    task.name,
+                    task.reason if topic in ("failed", "capped") else wait_line(task, words),
+                )
 
     def _of_states(self, status: Status) -> Iterator[_Item]:
         waiting = {task.session for task in status.tasks if task.wait == "held_failed"}

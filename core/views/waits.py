@@ -42,7 +42,8 @@ def task_status(
     missing = decision.missing if isinstance(decision, NeedsMoney) else None
     amount = show(missing + CENT, currency) if missing and currency else None
     is_resuming = code == "resuming" and (wait.trial is not None or not task.is_parked)
-    clock = at and words.clock(at, now)
+    # A reset is named as the account's card names it.
+    clock = at and words.clock(at - MARGIN if code == "reset" else at, now)
     sentence = "raise_key" if code == "top_up" and world.payer.is_key_limit else "top_up_more" if amount else code
     why = words(f"wait.{sentence}", amount=amount, at=clock, count=wait.tries)
     is_closed = world.obstacle == "closed"
@@ -65,6 +66,7 @@ def task_status(
         command=f"dsh headless --session-id {shlex.quote(task.session)} continue" if task.hold == "one_shot" else None,
         paused=not task.is_parked,
         is_harness_closed=is_closed,
+        since=wait.since.replace(microsecond=0),
     )
 
 

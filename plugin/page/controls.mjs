@@ -47,7 +47,9 @@ export function Buttons({ buttons, feed }) {
       title: button.hint,
       disabled: isBusy,
     };
-    if (choices.length === 0) return h(native.Button, { ...look, key: label, onClick: () => press(button) }, label);
+    // After the first click of a double click, another button may have moved under the pointer.
+    const onClick = (/** @type {{detail: number}} */ click) => click.detail < 2 && press(button);
+    if (choices.length === 0) return h(native.Button, { ...look, key: label, onClick }, label);
     return h(Picker, {
       key: label,
       side: "top",

@@ -36,7 +36,7 @@ def test_the_icon_follows_the_wallet_and_resume_now_resumes_the_real_harness(pan
         stack.start()
         wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["ok"], "DeepSeek ¥42.50"))
         session = stack.pause()
-        wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["critical"], "DeepSeek ¥0.00 · 1 waiting"))
+        wait_for(lambda: (panel.colour(), panel.tooltip()) == (COLOURS["critical"], "DeepSeek ¥0.00 · 1 task waiting"))
         assert next(iter(panel.menu())) == "Out of money · 1 task waiting"
         wait_for(lambda: "after top-up" in str(panel.notifications))
         panel.click("Resume automatically")
@@ -69,12 +69,12 @@ def test_markup_in_a_title_stays_text_and_a_task_can_be_held_and_forgotten(panel
     deepseek_harness(gauge, provider)
     park(gauge, "s", place=Place("web", 1, route="deepseek-official", title="<b>R&D</b>\nfoo_bar " + "x" * 5000))
     label = wait_for(lambda: next((label for label in panel.menu() if label.startswith("<b>")), None))
-    assert label.startswith("<b>R＆D</b> foo＿bar xxx") and label.endswith("… · Waiting · after top-up")
+    assert label.startswith("<b>R＆D</b> foo＿bar xxx") and label.endswith("… · Waiting · goes on after top-up")
     wait_for(lambda: "&lt;b&gt;R&amp;D" in str(panel.notifications))
     assert "<" not in str(panel.notifications)
     panel.click(f"{label}/Hold")
     gauge.task("s", state="held")
-    panel.click(f"{label.replace('after top-up', 'held')}/Forget")
+    panel.click(f"{label.replace('goes on after top-up', 'held by you')}/Cancel task")
     gauge.gone("s")
 
 

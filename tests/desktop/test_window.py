@@ -85,11 +85,11 @@ def test_the_first_start_says_what_was_done_and_offers_the_next_steps(user, app,
     user.sees("No account yet. Start the Harness")
     user.press("Start at login")
     assert (tmp_path / ".config/autostart/dsh-gauge.desktop").exists()
-    deepseek_harness(app, provider)
-    user.sees("was installed. Harness connected: web")
     user.press("Add an API key…")
     user.until(lambda: getattr(user.window.focusWidget(), "accessibleName", str)() == "API key")
     assert user.input("API key").echoMode() == QLineEdit.EchoMode.Password
+    deepseek_harness(app, provider)
+    user.open("overview").sees("was installed. Harness connected: web")
 
 
 def test_an_old_plugin_is_offered_for_import(user, app):
@@ -115,12 +115,12 @@ def test_the_overview_is_live_and_its_buttons_act_on_the_chosen_task(user, app, 
     user.sees("Top up DeepSeek…")
     park(app, "a", "b")
     user.sees("Out of money · 2 tasks waiting")
-    assert user.cells()[0][:3] == ["Port the parser", "Waiting", "Out of money · after top-up"]
+    assert user.cells()[0][:3] == ["Port the parser", "Waiting", "Out of money · goes on after top-up"]
     user.press("Hold")
     user.sees("1 task waiting")
     user.press("Resume")
     user.until(lambda: harness.wakes)
-    user.press("Forget")
+    user.press("Cancel task")
     user.sees("You called it off")
     assert [task.session for task in app.status().tasks] == sorted({"a", "b"} - {harness.wakes[0]})
     assert [row[1] for row in user.cells()] == ["Waiting", "Stopped"]

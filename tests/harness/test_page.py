@@ -117,8 +117,8 @@ def test_hold_and_resume_now_act_on_the_task_on_show_and_no_other(stack, tab):
     stack.gauge.call("hold", other)
     tab.show(address(stack, session))
     expect(tab.banner).to_contain_text("Goes on at the next reset hour")
-    expect(tab.banner.get_by_role("button")).to_have_text(["Resume now", "Continue on…", "Hold", "Cancel"])
-    tab.click("Hold")
+    expect(tab.banner.get_by_role("button")).to_have_text(["Resume now", "Continue on…", "Hold", "Cancel task"])
+    tab.banner.get_by_role("button", name="Hold").dblclick(delay=120)
     expect(tab.banner).to_contain_text("Held")
     tab.click("Resume now")
     expect(tab.page.get_by_text("Resumed.")).to_be_visible()
@@ -141,7 +141,7 @@ def test_cancel_ends_the_wait_and_a_title_or_an_error_stays_text(stack, tab):
     tab.show(address(stack, stack.prompt(session, MARKUP)))
     expect(tab.banner).to_contain_text(MARKUP)
     assert tab.page.locator('img[src="x"]').count() == 0
-    tab.click("Cancel")
+    tab.click("Cancel task")
     expect(tab.banner).to_have_count(0)
     stack.finished(session)
     assert len(stack.requests(session)) == 1

@@ -7,6 +7,7 @@ import pytest
 
 from dsh_gauge.core.base.home import PACKAGE
 from dsh_gauge.core.base.language import catalogue
+from dsh_gauge.core.base.text import closing_words
 from dsh_gauge.core.providers.readings import Window
 from dsh_gauge.core.views.account_status import Estimate
 from dsh_gauge.core.views.menu import Action, build_menu
@@ -33,7 +34,7 @@ def test_the_menu_leads_with_the_fix():
     assert [item.label for item in menu] == [
         "Out of money · 2 tasks waiting", "Top up DeepSeek…", "",
         "DeepSeek  ¥0.18 · just now", "GLM  5 h: 0% left, resets 08:12 · week: 70% left", "",
-        "Port the parser · Waiting · after top-up", "b · Waiting · after top-up", "",
+        "Port the parser · Waiting · goes on after top-up", "b · Waiting · goes on after top-up", "",
         "Resume now (2)", "Pause all", "Resume automatically", "",
         "Refresh", "Settings…", "Quit",
     ]  # fmt: skip
@@ -44,11 +45,14 @@ def test_the_menu_leads_with_the_fix():
 
 
 def test_a_failure_or_a_question_is_never_all_good():
-    for state, text in (("failed", "A task failed"), ("needs_you", "A task needs you")):
+    for state, text, tally in (
+        ("failed", "A task failed", "1 failed"),
+        ("needs_you", "A task needs you", "1 needs you"),
+    ):
         morning = status(account_view(), sessions=[session_view(state=state), session_view("t", "finished")])
         first, fix, *_ = build_menu(morning, phrases())
         assert (first.label, fix.action) == (text, Action("open", "s"))
-        assert look(morning).badge == "attention" and "1 needs you" in tooltip(morning, phrases())
+        assert look(morning).badge == "attention" and tally in tooltip(morning, phrases())
 
 
 def test_a_problem_of_the_apps_own_is_never_all_good():
@@ -66,8 +70,29 @@ def test_a_finished_task_leaves_the_menu_once_the_user_has_looked():
 
 
 def test_resume_now_is_always_there_and_disabled_when_nothing_waits():
-    menu = build_menu(status(account_view(), tasks=[task_view(state="held")]), phrases("zh"))
+    menu = build_menu(status(account_view(), tasks=[task_view(state="held", wait="held_fork")]), phrases("zh"))
     assert [item.action for item in menu if item.label == "立即续跑"] == [None]
+
+
+def test_pause_all_can_be_undone_from_the_menu():
+    menu = build_menu(status(account_view(), tasks=[task_view(state="held", wait="held_user")]), phrases())
+    assert [item.action for item in menu if item.label == "Resume held (1)"] == [Action("resume_held")]
+
+
+def test_all_good_says_how_much_was_done():
+    sessions = [session_view("a", "finished"), session_view("b", "finished"), session_view("c")]
+    assert phrases().headline(status(account_view(), sessions=sessions)).text == "All good · 2 finished · 1 running"
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown"),
+    [
+        ("## Summary\nI looked at the **runner**.\n\n- `3` tests still FAIL.\n", "3 tests still FAIL."),
+        ("word " * 100 + "It failed.", "…" + ("word " * 100 + "It failed.")[-199:]),
+    ],
+)
+def test_a_finished_task_shows_how_its_reply_ended(reply, shown):
+    assert closing_words(reply) == shown
 
 
 def test_with_200_tasks_and_long_titles_the_menu_stays_short():
@@ -79,7 +104,10 @@ def test_with_200_tasks_and_long_titles_the_menu_stays_short():
 
 def test_the_tooltip_says_what_is_left_for_how_long_and_what_is_parked():
     low = account_view("low", "1.20", estimate=Estimate(0, 0, 0, 7, 480, 20))
-    assert tooltip(status(low, tasks=[task_view()] * 2), phrases()) == "DeepSeek ¥1.20 · about 8 min left · 2 waiting"
+    assert (
+        tooltip(status(low, tasks=[task_view()] * 2), phrases())
+        == "DeepSeek ¥1.20 · about 8 min left · 2 tasks waiting"
+    )
     assert tooltip(status(account_view(stale=True)), phrases(now=at(300))) == "DeepSeek ¥42.50 · 5 min ago"
     assert tooltip(status(account_view("unknown")), phrases("zh")) == "DeepSeek 未知"
 

@@ -63,7 +63,7 @@ def test_news_of_many_tasks_is_told_in_groups():
     [notice] = user.told(status(tasks=map(task_view, names)), parked_balance=names)
     assert notice == (
         "30 tasks are waiting",
-        "Port the parser · after top-up; Port the parser · after top-up; and 28 more…",
+        "Port the parser · Out of money · goes on after top-up; " * 3 + "and 27 more…",
         "0",
     )
     changed = status(tasks=[task_view("0", wait="ready"), task_view("1", state="held", wait="held_age")])
@@ -114,6 +114,11 @@ def test_a_task_that_ends_as_soon_as_it_goes_on_is_one_notice():
     assert user.titles(status(tasks=[task_view()]), parked_balance=["s"]) == ["A task is waiting"]
     done = status(sessions=[session_view(state="finished", is_unattended=False)])
     assert user.titles(done, resumed=["s"]) == ["Task resumed and finished"]
+
+
+def test_a_resume_is_not_told_after_the_task_has_stopped_again():
+    user, capped = User(), status(tasks=[task_view(kind="cap", wait="capped")])
+    assert user.titles(capped, parked_cap=["s"]) == user.titles(capped, resumed=["s"], parked_cap=["s"])
 
 
 def test_a_cap_and_a_move_are_told_as_such():

@@ -12,8 +12,9 @@ from dsh_gauge.core.providers.readings import Window
 from dsh_gauge.core.settings import Settings
 from dsh_gauge.core.settings.file import change_settings
 from dsh_gauge.core.tasks.blockers import Kind
-from dsh_gauge.core.views.page import MOMENTS, Deed, banner, figure
+from dsh_gauge.core.views.page import Deed, banner, figure
 from dsh_gauge.core.views.page_section import is_in_form, section
+from dsh_gauge.core.views.sessions import MOMENTS
 from dsh_gauge.core.views.status import LimitsStatus, Offer, SessionStatus
 from tests.support.facts import T0, account_view, at, phrases, status, task_view
 
@@ -23,7 +24,7 @@ PLAN = account_view(currency=None, total=None, wallets=(), windows=(Window(300, 
 
 def banner_of(account=EMPTY, language="en", session_state="waiting", **fields):
     session = SessionStatus("s", "", session_state, "", ZERO, "CNY", T0, T0)
-    return banner(session, task_view(account="a", **fields), status(account), words_for(language))
+    return banner(session, task_view(account="a", **fields), status(account), phrases(language))
 
 
 def labels(view):
@@ -49,7 +50,7 @@ def test_the_figure_says_only_what_is_known(account, cost, text):
 def test_the_banner_leads_with_what_helps_most():
     view = banner_of(offers=(Offer("glm/glm-5", "glm/glm-5 (in your plan)"),))
     assert (view.title, view.until, view.reason) == ("Out of money", "Goes on after top-up", "Insufficient Balance")
-    assert labels(view) == ["Top up", "Resume now", "Continue on…", "Hold", "Cancel"]
+    assert labels(view) == ["Top up", "Resume now", "Continue on…", "Hold", "Cancel task"]
     assert [button.label for button in view.buttons if button.is_primary] == ["Top up"]
     assert view.buttons[2].choices[0].deed == Deed("resume_on", "s", "glm/glm-5")
     outage = banner_of(account_view(), kind="outage", wait="retry", why="next try 07:01")
@@ -62,7 +63,7 @@ def test_a_failed_resume_is_not_shown_as_a_wait_for_money():
 
 
 def test_a_scripts_task_can_only_be_cancelled():
-    assert labels(banner_of(account_view(), kind="quota", state="held", command="dsh headless")) == ["Cancel"]
+    assert labels(banner_of(account_view(), kind="quota", state="held", command="dsh headless")) == ["Cancel task"]
 
 
 def test_top_up_opens_only_a_web_page_and_an_echoed_key_is_left_out():
@@ -93,3 +94,13 @@ def test_the_section_holds_no_secret_and_cannot_redirect_a_key():
     view = section(status(EMPTY), Settings(proxy="http://me:hunter2@proxy:1"), phrases())
     assert b"hunter2" not in msgspec.json.encode(view)
     assert not any(map(is_in_form, ["proxy", "routes.glm.path", "resume.message", "limits"]))
+
+
+def test_a_task_that_the_user_holds_no_longer_asks_for_money_once_there_is_some():
+    view = banner_of(account_view(), state="held", wait="held_user", why="held by you")
+    assert (view.title, view.until, view.reason) == ("Held", "Held by you", "")
+    assert (view.buttons[0].label, view.buttons[0].is_primary) == ("Resume now", True)
+
+
+def test_the_banner_says_when_the_last_try_failed():
+    assert banner_of(account_view(), since=at(-600)).reason == "Insufficient Balance · last tried 07:00"

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from dsh_gauge.core.accounts.levels import Level
 from dsh_gauge.core.base.text import one_line
+from dsh_gauge.core.views.headline import tallies
 from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import Status
 
@@ -39,19 +40,15 @@ LOOKS = tuple(
 
 def look(status: Status) -> Look:
     worst = status.worst
-    badge: Badge = "attention" if _needing_user(status) else "paused" if status.tasks else None
+    badge: Badge = "attention" if any(one.needs_user for one in status.sessions) else "paused" if status.tasks else None
     if worst is None:
         return Look(badge=badge)
     fill = min(FILLS[worst.level], key=lambda step: abs(step - worst.fill * FILL_STEPS))
     return Look(worst.level, fill, worst.stale and worst.level != "unknown", badge)
 
 
-def _needing_user(status: Status) -> int:
-    return sum(session.needs_user for session in status.sessions)
-
-
 def tooltip(status: Status, phrases: Phrases) -> str:
-    """`DeepSeek ¥1.20 · about 8 min left · 2 waiting`."""
+    """`DeepSeek ¥1.20 · about 8 min left · 2 tasks waiting`."""
     worst, words = status.worst, phrases.words
     if worst is None:
         parts = [f"dsh-gauge · {words('level.unknown')}"]
@@ -60,8 +57,5 @@ def tooltip(status: Status, phrases: Phrases) -> str:
     else:
         left = words("account.window_left", left=phrases.left(worst)) if worst.windows else phrases.left(worst)
         parts = [f"{worst.name} {left}", phrases.age(worst) if worst.stale else phrases.time_left(worst)]
-    if needing := _needing_user(status):
-        parts.append(words("tally.needs_you", count=needing))
-    if status.tasks:
-        parts.append(words("menu.parked", count=len(status.tasks)))
+    parts += tallies(status, words)
     return one_line(" · ".join(filter(None, parts)), 120)

@@ -99,6 +99,8 @@ class Overview(QWidget):
             top_up(context, account)
         elif fix == "open" and session:
             context.link.open_session(session.session)
+        elif fix == "resume_held":
+            context.link.call("resume", held_too=True)
         elif fix == "start":
             launch.detached(launch.command(context.home))
         elif fix == "add_key":

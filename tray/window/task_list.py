@@ -1,21 +1,22 @@
 """Every task on the Overview, with the actions for the chosen one."""
 
+import time
 from datetime import datetime
 from functools import partial
 from pathlib import PurePath
 
-from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtCore import QEvent, QModelIndex, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from dsh_gauge.core.base.money import show
 from dsh_gauge.core.base.text import one_line
-from dsh_gauge.core.views.menu import can_hold_all, session_actions
+from dsh_gauge.core.views.menu import can_hold_all, resume_item, session_actions
 from dsh_gauge.core.views.status import SessionStatus, Status, TaskStatus
 
 from .context import Context
 from .widgets import Table, Text, Tone, button, column, heading, row
 
-MOST_ROWS = 8
+MOST_ROWS = 12
 COLUMNS = {"task": 27, "state": 12, "detail": 35, "spend": 8, "since": 10, "link": 8}
 ACTIONS = ("resume", "hold", "forget", "dismiss")
 TONES: dict[str, Tone] = {"needs_you": "low", "failed": "critical", "running": "ok"}
@@ -29,6 +30,7 @@ class TaskList(QWidget):
         self._status: Status | None = None
         # What was over before this time had been seen when the window opened.
         self._seen_until: datetime | None = None
+        self._opened_at = 0.0
         titles = [words(f"column.{name}") for name in COLUMNS]
         self._table = Table(words("window.tasks"), titles, tuple(COLUMNS.values()))
         self._table.selectionModel().selectionChanged.connect(self._show_choice)
@@ -39,12 +41,12 @@ class TaskList(QWidget):
         self._buttons = {name: button(words(f"menu.{name}"), partial(self._act, name)) for name in ACTIONS}
         self._opener = button(words("menu.open"), self._open)
         self._mover = button(words("menu.continue_on"), self._offer_routes)
-        self._resume_all = button(words("menu.resume_now"), lambda: context.link.call("resume"))
+        self._resume_all = button(words("menu.resume_now"), self._resume_every)
         self._hold_all = button(words("menu.hold_all"), lambda: context.link.call("hold"))
         self._empty = Text(words("window.no_tasks"), "muted")
         self._filled = QWidget()
-        resume, *others = self._buttons.values()
-        actions = row(self._opener, resume, self._mover, *others, None)
+        # The buttons keep their places, so that a double click never lands on another one.
+        actions = row(self._opener, *self._buttons.values(), self._mover, None)
         self._filled.setLayout(column(self._table, self._detail, actions))
         header = row(heading(words("window.tasks")), self._resume_all, self._hold_all)
         self.setLayout(column(header, self._empty, self._filled))
@@ -52,7 +54,9 @@ class TaskList(QWidget):
     def show_status(self, status: Status) -> None:
         words, chosen = self._context.words, self._chosen()
         was_empty = not (self._status and self._status.sessions)
-        if self._status is None:
+        is_first = self._status is None
+        scrolled = self._table.verticalScrollBar().value()
+        if is_first:
             self._seen_until = status.looked_at
         self._status = status
         self._table.set_rows(
@@ -64,19 +68,34 @@ class TaskList(QWidget):
             self._table.selectRow(sessions.index(chosen.session) if chosen else 0)
         else:
             self._table.clearSelection()
+        # The list does not follow a chosen row down, away from what needs the user.
+        self._table.verticalScrollBar().setValue(scrolled)
         rows = min(MOST_ROWS, len(sessions)) * self._table.verticalHeader().defaultSectionSize()
         self._table.setFixedHeight(
             rows + self._table.horizontalHeader().sizeHint().height() + 2 * self._table.frameWidth()
         )
         self._filled.setVisible(bool(sessions))
         self._empty.setVisible(not sessions)
-        waiting = len(status.waiting)
-        self._resume_all.setText(words("menu.resume_count", count=waiting) if waiting else words("menu.resume_now"))
-        self._resume_all.setEnabled(bool(waiting) and status.running)
+        resume = resume_item(status, words)
+        self._resume_all.setText(resume.label)
+        self._resume_all.setEnabled(resume.action is not None and status.running)
         self._hold_all.setEnabled(can_hold_all(status) and status.running)
         self._show_choice()
-        if any(status.is_new(one) for one in status.sessions):
+        if is_first:
+            self._note_look()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowActivate:
+            self._note_look()
+        return super().event(event)
+
+    def _note_look(self) -> None:
+        """A window that was left open is not being read, so only opening it or coming back to it counts."""
+        if self._status and any(map(self._status.is_new, self._status.sessions)):
             self._context.link.call("looked")
+
+    def _resume_every(self) -> None:
+        self._context.link.call("resume", held_too=not (self._status and self._status.waiting))
 
     def _cells(self, session: SessionStatus) -> tuple[str, ...]:
         phrases = self._context.phrases()
@@ -88,7 +107,7 @@ class TaskList(QWidget):
         """Rows that the user had already seen, and that need nothing, are greyed."""
         is_seen = session.is_over and self._seen_until is not None and session.since <= self._seen_until
         usual: Tone = "muted" if is_seen and not session.needs_user else "plain"
-        is_loud = session.needs_user or session.state == "running"
+        is_loud = session.needs_user or (session.state == "running" and bool(self._status and self._status.running))
         return usual, TONES.get(session.state, "low") if is_loud else usual, usual, usual, usual, "accent"
 
     def _chosen(self) -> SessionStatus | None:
@@ -104,8 +123,7 @@ class TaskList(QWidget):
         task = self._wait_of(session)
         offered = session_actions(session, task) if session else []
         for name, action in self._buttons.items():
-            action.setVisible(name in offered)
-            action.setEnabled(is_running)
+            action.setEnabled(is_running and name in offered)
         self._mover.setVisible(bool(task and task.offers))
         self._opener.setEnabled(is_running and session is not None)
         self._detail.say(self._explain(session, task) if session else "")
@@ -126,6 +144,8 @@ class TaskList(QWidget):
         return " · ".join(filter(None, parts))
 
     def _act(self, name: str) -> None:
+        # The button is about to be disabled, and the focus must not wander off with the page in tow.
+        self._table.setFocus()
         if session := self._chosen():
             self._context.link.call(name, name=session.session)
 
@@ -134,7 +154,9 @@ class TaskList(QWidget):
             self._open()
 
     def _open(self) -> None:
-        if session := self._chosen():
+        session, is_double_click = self._chosen(), time.monotonic() - self._opened_at < 1
+        if session and not is_double_click:
+            self._opened_at = time.monotonic()
             self._context.link.open_session(session.session)
 
     def _offer_routes(self) -> None:
