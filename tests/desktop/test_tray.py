@@ -46,7 +46,7 @@ def test_the_icon_follows_the_wallet_and_resume_now_resumes_the_real_harness(pan
         stack.finished(session)
         assert len(stack.paid(session)) == 1
         wait_for(lambda: "Task resumed" in str(panel.notifications))
-        assert str(panel.notifications).count("Out of money") == 1
+        assert [title for title, _ in panel.notifications].count("Out of money") == 1
         panel.click("Quit")
         assert gauge.process.wait(20) == 0
 
