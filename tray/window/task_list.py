@@ -17,7 +17,7 @@ from .context import Context
 from .widgets import Table, Text, Tone, button, column, heading, row
 
 MOST_ROWS = 12
-COLUMNS = {"task": 27, "state": 12, "detail": 35, "spend": 8, "since": 10, "link": 8}
+COLUMNS = {"task": 24, "state": 11, "detail": 42, "spend": 8, "since": 8, "link": 7}
 ACTIONS = ("resume", "hold", "forget", "dismiss")
 TONES: dict[str, Tone] = {"needs_you": "low", "failed": "critical", "running": "ok"}
 
