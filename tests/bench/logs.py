@@ -19,9 +19,9 @@ class Log:
 
     @property
     def children(self):
-        """A kill can take a subagent's entry in the catalogue with it, so those that have reported count too."""
-        reported = re.findall(r"Background subagent (\S+) finished", str(self.of("user/message")))
-        return list(dict.fromkeys([*(data["childId"] for _, data in self.of("subagent/catalog")), *reported]))
+        """A kill can take a subagent's entry in the catalogue with it, so those that were sent a message count too."""
+        messaged = re.findall(r"message delivered to agent ([\w-]+)", str(self.of("tool/result")))
+        return list(dict.fromkeys([*(data["childId"] for _, data in self.of("subagent/catalog")), *messaged]))
 
     @property
     def prompts(self):
