@@ -124,7 +124,9 @@ def test_a_goal_that_the_user_paused_stays_paused(stack):
     session = stack.session(drain(stack, GOAL), Say("Please top up"))
     stack.harness.turn(session, "work")
     assert stack.harness.do("command", session, line="/goal pause")["kind"] == "success"
+    stack.gauge.task(session, wait="held_user")
     stack.set_balance("10")
+    stack.gauge.run("resume", session)
     stack.finished(session)
     goal = stack.harness.do("goal", session)
     assert (goal["phase"], goal["roundsStarted"], len(stack.resumes(session))) == ("paused", 0, 1)

@@ -47,7 +47,8 @@ def test_another_plugins_stop_is_not_taken_for_the_providers_quota_and_loses_no_
         session = beside.session()
         beside.harness.turn(session, "work")
         assert beside.endings(session)[0]["error"]["message"] == "Session budget exceeded"
-        assert not beside.gauge.refresh().tasks
+        assert beside.gauge.session(session, "failed").detail == "Session budget exceeded"
+        assert all(task.wait == "held_failed" for task in beside.gauge.refresh().tasks)
         switch.unlink()
 
     session = beside.session(typing(beside, "then add tests", then=drain(beside, Call())))
