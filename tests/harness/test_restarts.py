@@ -75,9 +75,7 @@ def test_with_the_app_gone_for_a_minute_paused_turns_end_without_spending_and_go
     assert own.endings(refused)[0]["error"]["message"] == "Weekly usage limit reached"
     assert "start dsh-gauge, and the task goes on" in own.endings(guarded)[0]["error"]["message"]
     assert len(own.provider.requests) == before
-    own.provider.balance = 10
-    own.start()
-    own.gauge.run("resume", refused)
+    own.start().set_balance("10")  # A reading that has risen earns the quota's task a try too.
     for session in (refused, parent, guarded):
         wait_for(lambda session=session: own.endings(session)[-1] == {"kind": "completed"})
         own.finished(session)
