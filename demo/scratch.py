@@ -25,7 +25,7 @@ def scratch_app(words: Words) -> Iterator[Home]:
     with ExitStack() as stack:
         home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dsh-gauge-demo-"))) / "dsh")
         change_setup(home, welcomed=True)
-        change_settings(home.config, {"language": words.language})
+        change_settings(home.config, {"language": words.language, "start_with_harness": False})
         home.prices.write_text("[deepseek.peak]\nfactor = 1\n")
         app = subprocess.Popen(
             [sys.executable, "-P", "-m", "dsh_gauge.tray"],

@@ -17,6 +17,7 @@ import { Routes } from "./routes.mjs";
 import { Sessions } from "./sessions.mjs";
 import { shared } from "./shared.mjs";
 import { Spending } from "./spending.mjs";
+import { startAppWhenAbsent } from "./starter.mjs";
 import { Stops } from "./stops.mjs";
 import { Surface } from "./surface.mjs";
 import { watchTurns } from "./turns.mjs";
@@ -77,6 +78,7 @@ function start(ctx) {
   // Before 0.2 the Harness has no profile context, and a message of ours could leave a session unloadable.
   // There the plugin only connects, so that the app can say why it does nothing.
   ctx.effect(() => () => link.close());
+  if (profile) startAppWhenAbsent(ctx, link, folder);
   link.open();
   if (profile) serve(ctx, link, folder);
   else console.warn(JSON.parse(readFileSync(join(folder, "agent.json"), "utf8")).unsupported);

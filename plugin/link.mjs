@@ -21,6 +21,8 @@ export class Link {
   #onReady = [];
   /** @type {(() => void)[]} */
   #onClosed = [];
+  /** @type {(() => void)[]} */
+  #onAbsent = [];
   #nextId = 1;
   #closed = false;
   #endpointFile;
@@ -54,6 +56,11 @@ export class Link {
     this.#onClosed.push(listener);
   }
 
+  /** @param {() => void} listener Called each time that a try to connect finds no app. */
+  onAbsent(listener) {
+    this.#onAbsent.push(listener);
+  }
+
   open() {
     if (this.#socket || this.#closed) return;
     clearTimeout(this.#retry);
@@ -61,7 +68,7 @@ export class Link {
       const { address, token } = JSON.parse(readFileSync(this.#endpointFile, "utf8"));
       if (typeof address === "string" && token !== this.#refusedBy) return this.#connect(address, token);
     } catch {
-      // The app is not running.
+      for (const listener of this.#onAbsent) listener();
     }
     this.#retry = setTimeout(() => this.open(), RETRY_MS).unref();
   }
@@ -126,7 +133,11 @@ export class Link {
         socket.destroy();
       }
     });
-    socket.on("error", () => {});
+    socket.on("error", (/** @type {NodeJS.ErrnoException} */ { code }) => {
+      // An app that was killed has left its address behind.
+      const isAbsent = code === "ECONNREFUSED" || code === "ENOENT";
+      if (isAbsent && !this.#closed) for (const listener of this.#onAbsent) listener();
+    });
     socket.on("close", () => {
       const wasReady = this.ready;
       this.#socket = undefined;

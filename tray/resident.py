@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.home import Home
 from dsh_gauge.core.service.instance import open_app
+from dsh_gauge.core.service.lifetime import Start
 from dsh_gauge.core.storage.push_urls import take_from_environment
 from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.core.views.menu import OVERVIEW, Action
@@ -31,13 +32,19 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def run(home: Home, tray: str | None, headless: bool, say: Callable[[str], None]) -> None:
-    with open_app(home) as app, asyncio.Runner() as runner:
-        resident = _Resident(app, runner.get_loop(), say)
-        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+def run(home: Home, tray: str | None, headless: bool, by_harness: bool, say: Callable[[str], None]) -> None:
+    options = ["--headless"] if headless else ["--tray", tray] if tray else []
+    start = Start(launch.command_for_plugin(home, *options), by_harness)
+    with open_app(home, start=start) as app, asyncio.Runner() as runner:
+        if not app.lifetime.is_wanted():
+            return
+        resident = _Resident(app, runner.get_loop(), say, is_quiet=by_harness)
+        # The keyboard's signals are the user's Quit. The others come from a logout or a closed terminal.
+        endings = {"SIGINT": app.quit, "SIGBREAK": app.quit, "SIGTERM": app.stop, "SIGHUP": app.stop}
+        for name, end in endings.items():
             # A signal that is ignored, as by `nohup`, stays ignored.
             if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
-                signal.signal(getattr(signal, name), lambda *_: resident.in_app(app.stop))
+                signal.signal(getattr(signal, name), lambda *_, end=end: resident.in_app(end))
         backend = None if headless else resident.open_tray(tray)
         if backend is None:
             runner.run(resident.serve(resident.greet))
@@ -52,8 +59,11 @@ def _on_click(notices: list[Notice]) -> Action:
 
 
 class _Resident:
-    def __init__(self, app: "App", loop: asyncio.AbstractEventLoop, say: Callable[[str], None]) -> None:
-        self._app, self._loop, self._say = app, loop, say
+    def __init__(
+        self, app: "App", loop: asyncio.AbstractEventLoop, say: Callable[[str], None], *, is_quiet: bool
+    ) -> None:
+        """A quiet start leaves the welcome for the first start that the user sees."""
+        self._app, self._loop, self._say, self._is_quiet = app, loop, say, is_quiet
         self._background: set[asyncio.Task[None]] = set()
         self._awake = KeepAwake()
         self._notifier = open_notifier(lambda notice: self._act(_on_click([notice])))
@@ -61,7 +71,6 @@ class _Resident:
         # These two do nothing until there is a tray.
         self._show_in_tray: Callable[[Status], None] = lambda _: None
         self._tell_in_tray: Callable[[list[Notice]], None] = lambda _: None
-        self._has_tray = False
 
     def in_app(self, work: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # It has stopped already.
@@ -97,7 +106,7 @@ class _Resident:
     def greet(self, status: Status) -> None:
         state = self._app.state
         lines = [state.words("cli.running"), *status.problems]
-        if status.first_start:
+        if status.first_start and not self._is_quiet:
             lines.insert(0, state.words("welcome.purpose"))
             lines += [state.words("cli.installed", path=state.home.patch)] if status.plugin_installed else []
             lines += [] if status.limits.task or status.limits.day else [state.words("welcome.offer_cap")]
@@ -117,11 +126,11 @@ class _Resident:
 
         def ready(status: Status) -> None:
             backend.post(lambda: presenters.append(Presenter(backend, status)))
-            self._has_tray = True
+            self._app.lifetime.has_tray = True
             self._show_in_tray = lambda newer: backend.post(lambda: presenters[0].show(newer))
             self._tell_in_tray = lambda notices: backend.post(lambda: presenters[0].tell(notices, _on_click(notices)))
             self.greet(status)
-            if status.first_start:
+            if status.first_start and not self._is_quiet:
                 from .system.autostart import set_menu_entry
 
                 launch.window(app.state.home, "overview")
@@ -172,7 +181,7 @@ class _Resident:
     async def _check_notifier(self) -> None:
         """Say so if there can be no notifications. On Windows a tray is all that they need."""
         state = self._app.state
-        if state.settings.notifications and not (self._has_tray and sys.platform == "win32"):
+        if state.settings.notifications and not (self._app.lifetime.has_tray and sys.platform == "win32"):
             try:
                 await self._notifier.check()
             except GaugeError as error:
@@ -215,7 +224,7 @@ class _Resident:
             elif name == "window" and not app.server.show_window(target):
                 launch.window(app.state.home, target or "overview")
             elif name == "quit":
-                app.stop()
+                app.quit()
         except GaugeError as error:
             # A task that has just ended is no fault. Anything else is the store, which could not be written.
             if error.key not in ("no_task", "not_waiting"):

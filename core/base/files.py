@@ -64,3 +64,11 @@ def stamp(path: Path) -> tuple[int, int, int] | None:
     except OSError:
         return None
     return found.st_mtime_ns, found.st_size, found.st_ino
+
+
+def file_id(path: Path) -> int | None:
+    """A value that changes when the file is removed or another is put in its place, but not when it is written."""
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None

@@ -22,6 +22,7 @@ class Home:
         self.outbox = self.folder / "outbox"
         self.endpoint = self.folder / "endpoint.json"
         self.contract = self.folder / "agent.json"
+        self.start_order = self.folder / "start.json"
         self.setup = self.folder / "setup.json"
         self.plugin = self.folder / "plugin"
         self.app_lock = self.folder / "app.lock"

@@ -86,10 +86,6 @@ class Target(Struct, frozen=True):
     name: Name | None = None
 
 
-class Quit(Struct, frozen=True):
-    close_window: bool = False
-
-
 class Resume(Struct, frozen=True):
     """One task by its session, or all that wait. `on` is the `ROUTE/MODEL` on which one task is to go on."""
 

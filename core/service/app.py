@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,9 +11,8 @@ from pathlib import Path
 import msgspec
 
 from ..base.errors import GaugeError
-from ..base.files import set_aside, stamp, write_atomic, write_if_changed
-from ..protocol import PROTOCOL, Endpoint, read_endpoint
-from ..protocol.listener import listen, remove_socket
+from ..base.files import set_aside, stamp, write_if_changed
+from ..protocol.listener import Entrance
 from ..storage import outbox
 from ..storage.history import Entry, add_entries
 from ..tasks.decisions import InLine, Trying, Until
@@ -24,9 +22,11 @@ from ..views.phrases import Phrases
 from ..views.status import Status
 from .actions import Actions
 from .contract import contract
+from .folder import Folder
 from .gatekeeper import Gatekeeper
 from .intake import take_outbox
 from .keeper import Keeper
+from .lifetime import Lifetime, Start
 from .mover import Mover
 from .pages import Pages
 from .poller import Poller
@@ -48,7 +48,7 @@ log = logging.getLogger(__name__)
 
 
 class App:
-    def __init__(self, state: State, clock: Callable[[], datetime]) -> None:
+    def __init__(self, state: State, folder: Folder, start: Start, clock: Callable[[], datetime]) -> None:
         self.state, self.clock = state, clock
         self.on_status: Callable[[Status], None] = lambda _: None
         self.on_notices: Callable[[list[Notice]], None] = lambda _: None
@@ -65,6 +65,9 @@ class App:
         self.pages = Pages(state, self.actions, self.current_status, clock)
         self.pusher = Pusher(state, self.poller.keyring, clock, self.changed)
         self.server = Server(self)
+        self.lifetime = Lifetime(state, start)
+        self._folder = folder
+        self._entrance = Entrance(state.home, self.server.accept, self.server.token)
         self._status = build_status(state, self.worlds, self.worlds.rulings(clock()), clock())
         self._notices = NoticeBoard(self._status)
         state.tasks.subscribe(self._notices.hear)
@@ -77,31 +80,33 @@ class App:
 
     async def run(self, ready: Callable[[Status], None] = lambda _: None) -> None:
         """Serve until `stop`. The caller holds the instance lock."""
-        state, home = self.state, self.state.home
+        state = self.state
         if state.store.set_aside:
             self._report_damage(state.store.set_aside)
-        with suppress(GaugeError):
-            remove_socket(read_endpoint(home.endpoint).address)
         for account in state.accounts.by_id.values():
             account.rewind(self.clock())
-        async with listen(self.server.accept) as address:
-            status = self.current_status()
-            write_atomic(
-                home.endpoint, msgspec.json.encode(Endpoint(address, self.server.token, PROTOCOL, os.getpid()))
-            )
-            try:
-                ready(status)
-                self.changed()
-                await self._beat()
-            finally:
-                home.endpoint.unlink(missing_ok=True)
-                self.server.close()
-                with state.problems.storing(self.clock()):
-                    state.save()
+        self.lifetime.check_push_urls()
+        status = self.current_status()
+        try:
+            await self._entrance.keep_open()
+            ready(status)
+            self.changed()
+            await self._beat()
+        finally:
+            self._entrance.close()
+            self.server.close()
+            with state.problems.storing(self.clock()):
+                state.save()
 
     def stop(self) -> None:
         self._stopping = True
         self._alarm.set()
+
+    def quit(self) -> None:
+        """Stop at the user's word. The plugin does not start the app again."""
+        self.lifetime.note_quit()
+        self.server.close_window()
+        self.stop()
 
     def changed(self, *, soon: bool = True) -> None:
         """Something happened. Unless `soon`, it can wait for the next heartbeat, if no page is watching."""
@@ -149,13 +154,18 @@ class App:
     def notice_files(self) -> None:
         """Apply edits to the settings, the prices and the setup, and notice new reports."""
         state, home = self.state, self.state.home
+        if self._stopping or (self._folder.is_lost() and not self._restore_folder()):
+            return
         if self._differs("settings", (stamp(home.config), stamp(home.prices), stamp(home.public_prices))):
             state.load_files()
+            self._folder.copy_user_files()
+            self.lifetime.keep_order()
             self.poller.find_sources()
         if self._differs("contract", (state.settings, state.caps.routes())):
             self._write_contract()
         if self._differs("setup", (stamp(home.setup), stamp(home.patch))):
             state.files.load_setup()
+            self._folder.copy_user_files()
             self.poller.keyring.sync()
             state.installation.check(state.files.setup.plugin_wanted)
             self.changed()
@@ -166,6 +176,21 @@ class App:
         """Another process has changed files, perhaps also in the profiles, which are not watched."""
         self._stamps.pop("setup", None)
         self.notice_files()
+
+    def _restore_folder(self) -> bool:
+        """Returns whether the app goes on. It keeps its tasks and caps, as if nothing had been removed."""
+        state = self.state
+        try:
+            goes_on = self._folder.restore(state.store)
+        except GaugeError:
+            goes_on = False
+        if goes_on:
+            state.problems.report("folder", GaugeError("folder_restored", path=state.home.folder))
+            state.installation.forget()
+            self._stamps.clear()
+        else:
+            self.stop()
+        return goes_on
 
     def _write_contract(self) -> None:
         state = self.state
@@ -201,6 +226,11 @@ class App:
             wall, steady = now, started
             try:
                 self.notice_files()
+                if self.lifetime.is_over(is_in_use=self.server.has_peers or self.pusher.is_sending):
+                    self.stop()
+                if not self._stopping:
+                    with self.state.problems.reporting("entrance"):
+                        await self._entrance.keep_open()
                 self._alarm.clear()
                 if not self._stopping and (self._dirty or now >= self._due_at):
                     self._tick()

@@ -9,7 +9,7 @@ from ..base.errors import GaugeError
 from ..base.text import one_line
 from ..protocol.messages import Hello
 from ..protocol.routes import Setup
-from ..tasks.facts import Call, Choice, Place
+from ..tasks.facts import SCRIPT_PROFILES, Call, Choice, Place
 
 if TYPE_CHECKING:
     from ..protocol.peer import Peer
@@ -29,6 +29,11 @@ class Harness:
     # The context window of each model, by route.
     windows: dict[str, dict[str, int]] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
+
+    @property
+    def has_user(self) -> bool:
+        """Whether people work in it, as opposed to a script's run."""
+        return self.setup is not None and self.setup.resumable and self.hello.profile not in SCRIPT_PROFILES
 
     def window_of(self, choice: Choice) -> int:
         """Raises `GaugeError` for a route or a model that this Harness does not have."""

@@ -12,6 +12,10 @@ class Installation:
         self._home, self._problems = home, problems
         self._is_checked = False
 
+    def forget(self) -> None:
+        """The next check installs the plugin again, as at a start."""
+        self._is_checked = False
+
     def check(self, plugin_wanted: bool) -> None:
         home, problems = self._home, self._problems
         # Later edits to the patch file are the user's. Only a start or a repaired file installs again.

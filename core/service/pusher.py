@@ -52,6 +52,10 @@ class Pusher:
         """When `deliver` next has a push to try again."""
         return min((line.retry_at for line in self._lines.values() if line.retry_at), default=None)
 
+    @property
+    def is_sending(self) -> bool:
+        return any(line.busy for line in self._lines.values())
+
     def deliver(self, notices: Sequence[Notice], now: datetime) -> None:
         """Take in new notices, and start whatever is due. It never waits."""
         urls = self._urls()

@@ -12,7 +12,7 @@ import msgspec
 from .. import VERSION
 from ..base.errors import GaugeError
 from ..protocol import PLUGIN_PROTOCOL, PROTOCOL, Message
-from ..protocol.messages import Hello, Nothing, Quit, Resume, Target
+from ..protocol.messages import Hello, Nothing, Resume, Target
 from ..protocol.peer import Method, Peer, Refusal
 from ..protocol.routes import Trial
 from ..views.status import Status
@@ -39,6 +39,7 @@ class Server:
     async def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         app = self._app
         peer = Peer(reader, writer, lambda error: app.state.words.error(error))
+        app.lifetime.note_use()
         self._peers.add(peer)
         self._strangers[peer] = None
         if len(self._peers) > MAX_CONNECTIONS:  # The oldest one that has shown no token makes room.
@@ -50,6 +51,7 @@ class Server:
         except asyncio.CancelledError:
             return
         self._forget(peer)
+        app.lifetime.note_use()
         if harness := next((harness for harness in app.state.harnesses if harness.peer is peer), None):
             log.info("Harness %s left", harness.hello.pid)
             app.state.harnesses.remove(harness)
@@ -57,6 +59,10 @@ class Server:
             for session in list(harness.running):
                 app.gatekeeper.finish(harness, session)
             app.poller.find_sources()
+
+    @property
+    def has_peers(self) -> bool:
+        return bool(self._peers)
 
     def publish(self, status: Status) -> None:
         for window in self._windows:
@@ -67,6 +73,10 @@ class Server:
         for window in self._windows:
             window.notify("show", {"name": page})
         return bool(self._windows)
+
+    def close_window(self) -> None:
+        for window in self._windows:
+            window.notify("close", {})
 
     def close(self) -> None:
         for peer in self._peers:
@@ -109,11 +119,6 @@ class Server:
             await actions.refresh(target.name)
             return app.current_status()
 
-        def stop(_: Peer, request: Quit) -> None:
-            for window in self._windows if request.close_window else ():
-                window.notify("close", {})
-            app.stop()
-
         def resume(_: Peer, asked: Resume) -> object:
             if asked.on is None:
                 return actions.resume(asked.name, held_too=asked.held_too)
@@ -139,5 +144,6 @@ class Server:
             "address": Method(Target, lambda _, target: app.pages.address(target.name)),
             "reload": Method(Nothing, lambda _, __: app.reload()),
             "show_window": Method(Target, lambda _, target: self.show_window(target.name)),
-            "quit": Method(Quit, stop),
+            "gives_way": Method(Nothing, lambda _, __: app.lifetime.gives_way()),
+            "quit": Method(Nothing, lambda _, __: app.quit()),
         }

@@ -77,6 +77,7 @@ class RouteSettings(Struct, frozen=True, omit_defaults=True):
 class Settings(Struct, frozen=True):
     language: Literal["auto", "en", "zh"] = "auto"
     notifications: bool = True
+    start_with_harness: bool = True
     keep_awake: bool = True
     proxy: str = "system"
     balance: BalanceSettings = field(default_factory=BalanceSettings)

@@ -18,6 +18,7 @@ AMOUNTS = ("balance.low", "balance.critical", "limits.task", "limits.day", "limi
 _READERS: dict[str, values.Reader] = {
     "language": values.choice("auto", "en", "zh"),
     "notifications": values.switch,
+    "start_with_harness": values.switch,
     "keep_awake": values.switch,
     "proxy": values.proxy,
     "balance.snapshots": values.choice("every-step", "on-change", "off"),

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +12,7 @@ import msgspec
 
 from ..accounts.account import AccountRecord
 from ..base.errors import GaugeError
-from ..base.files import set_aside
+from ..base.files import file_id, set_aside
 from ..tasks.outcomes import Outcome
 from ..tasks.standing import Standing
 from ..tasks.task import Task
@@ -67,6 +67,7 @@ class Store:
         self.db = connection
         self.path = path
         self.set_aside: Path | None = None
+        self._file_id = file_id(path)
 
     @classmethod
     def open(cls, path: Path, now: datetime) -> "Store":
@@ -80,15 +81,8 @@ class Store:
                     with suppress(FileNotFoundError):
                         Path(f"{path}{suffix}").rename(f"{aside}{suffix}")
             if not path.exists():
-                # Built under another name, so that a `state.db` without tables is always a damaged one.
-                draft = path.with_suffix(".new")
-                draft.unlink(missing_ok=True)
-                draft.touch(mode=0o600)
-                with closing(sqlite3.connect(draft)) as new:
-                    _migrate(new)
-                draft.replace(path)
-            store = cls(sqlite3.connect(path, timeout=2, check_same_thread=False), path)
-            store.db.executescript("PRAGMA journal_mode=WAL; PRAGMA cache_size=-512; PRAGMA wal_autocheckpoint=200")
+                _create(path, _migrate)
+            store = cls(_for_writing(path), path)
             _migrate(store.db)
         store.set_aside = aside
         if saved:
@@ -105,6 +99,16 @@ class Store:
             else:
                 with closing(_migrated_copy(db)) as copy:
                     yield cls(copy, path)
+
+    def is_replaced(self) -> bool:
+        return file_id(self.path) not in (None, self._file_id)
+
+    def write_anew(self) -> None:
+        """The file has been removed. What it held can still be read through the open connection."""
+        with _translated(self.path):
+            _create(self.path, self.db.backup)
+            self.db.close()
+            self.db, self._file_id = _for_writing(self.path), file_id(self.path)
 
     def close(self) -> None:
         self.db.close()
@@ -220,6 +224,24 @@ def _translated(path: Path) -> Iterator[None]:
 
 def _read_only(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=2)
+
+
+def _create(path: Path, fill: Callable[[sqlite3.Connection], None]) -> None:
+    """It is built under another name, so that a `state.db` without tables is always a damaged one."""
+    draft = path.with_suffix(".new")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    with closing(sqlite3.connect(draft)) as new:
+        fill(new)
+    draft.replace(path)
+
+
+def _for_writing(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=2, check_same_thread=False)
+    db.executescript(
+        "PRAGMA journal_mode=WAL; PRAGMA cache_size=-512; PRAGMA wal_autocheckpoint=200; PRAGMA secure_delete=FAST"
+    )
+    return db
 
 
 def _version(db: sqlite3.Connection, path: Path) -> int:

@@ -21,7 +21,7 @@ FORM = {
     "settings.limits": ("limits.task", "limits.day", "limits.alarm", "limits.off_peak_only"),
     "page.levels": ("balance.low", "balance.critical", "balance.guard"),
     "settings.resume": ("resume.enabled", "resume.fallback", "resume.interrupted"),
-    "settings.general": ("language", "notifications", "keep_awake"),
+    "settings.general": ("language", "notifications", "keep_awake", "start_with_harness"),
 }
 CHOICES = {
     "language": get_args(get_type_hints(Settings)["language"]),

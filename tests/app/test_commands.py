@@ -41,11 +41,20 @@ def test_a_missing_library_is_named_and_the_app_runs_headless(gauge, monkeypatch
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, "quit"])
-def test_there_is_one_instance_and_it_stops_cleanly(app, how):
+def test_there_is_one_instance_and_it_stops_cleanly(gauge, how):
+    # Under `nohup` the tests ignore SIGHUP, and the app would inherit that.
+    app = gauge.start(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
     assert "already running" in app.run("--headless")
     app.run("quit") if how == "quit" else app.process.send_signal(how)
     assert app.process.wait(20) == 0 and not app.home.endpoint.exists()
     assert "not running; start it" in app.run("refresh", code=1)
+    assert app.home.start_order.exists() == (how in (signal.SIGTERM, signal.SIGHUP))
+
+
+def test_under_nohup_the_app_outlasts_its_terminal(gauge):
+    app = gauge.start(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    app.process.send_signal(signal.SIGHUP)
+    assert app.refresh().running and "has stopped" in app.run("quit")
 
 
 def test_status_json_has_the_promised_fields(app, provider):
@@ -206,7 +215,7 @@ def test_uninstall_goes_on_past_a_failure_and_spares_another_homes_autostart(gau
 
 
 def test_uninstall_removes_nothing_under_an_app_that_it_cannot_stop(app):
-    app.home.endpoint.unlink()
+    app.process.send_signal(signal.SIGSTOP)
     assert "not answering" in app.run("uninstall", "--purge", code=1) and app.home.database.exists()
 
 

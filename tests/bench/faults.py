@@ -181,6 +181,7 @@ class Round:
             end()
 
     def _strike(self, *threads):
+        self.stack.gauge.stay_down()
         time.sleep(self.delay)
         victims = [{"app": self.stack.gauge, "harness": self.stack.harness}[name] for name in self.case.victims]
         for victim in victims:

@@ -48,6 +48,7 @@ def test_it_loads_into_a_running_harness_and_sessions_open_after_it_is_removed(o
 def test_an_older_plugin_is_upgraded_inside_a_running_harness(own):
     home = own.gauge.home
     own.gauge.run("plugin", "install")
+    own.gauge.stay_down()
     plugin_folder(home).rename(home.plugin / "older")
     home.patch.write_text(home.patch.read_text().replace(plugin_version(), "older"))
     own.harness.start()
@@ -74,7 +75,6 @@ def test_an_upgrade_in_a_pause_or_in_the_last_step_of_a_handoff_loses_nothing_an
     own.gauge.task(handing_off, wait="top_up", paused=False)
     assert own.gauge.task(paused, wait="hours").paused and len(own.provider.requests) == 2
     own.set_balance("10")
-    own.gauge.run("resume", paused)
     for session in (paused, handing_off):
         own.finished(session)
     assert own.endings(paused) == [{"kind": "completed"}] and len(own.resumes(handing_off)) == 1
@@ -154,6 +154,7 @@ def test_it_adds_no_event_type_of_its_own_and_opens_no_session_that_is_not_parke
 
 def test_damaged_files_and_an_app_of_another_version_leave_the_harness_working(own):
     own.gauge.run("plugin", "install")
+    own.gauge.stay_down()
     home = own.gauge.home
     home.contract.write_text('{"tools": 5')
     with socket.create_server(f"\0{uuid.uuid4()}", family=socket.AF_UNIX) as other_version:

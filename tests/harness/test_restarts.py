@@ -194,6 +194,7 @@ def test_work_done_with_no_plugin_is_not_resumed(own):
     own.provider.balance = 10
     own.harness.start().turn(session, "I topped up; go on")
     own.gauge.run("plugin", "install")
+    own.gauge.stay_down()
     own.finished(session)
     assert not own.resumes(session)
 

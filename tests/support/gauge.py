@@ -47,7 +47,12 @@ class Gauge:
         with suppress(GaugeError):
             return read_endpoint(self.home.endpoint).pid == self.process.pid and self.status()
 
+    def stay_down(self):
+        """Keep the plugin from starting the app again, so that the test decides when it is back."""
+        self.home.start_order.unlink(missing_ok=True)
+
     def stop(self, *, kill=False):
+        self.stay_down()
         if self.process:
             self.process.send_signal(signal.SIGCONT)
             (self.process.kill if kill else self.process.terminate)()

@@ -1,46 +1,26 @@
-"""Stopping the app, and `dsh-gauge uninstall`."""
+"""`dsh-gauge uninstall`."""
 
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from filelock import FileLock, Timeout
-
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.home import Home
 from dsh_gauge.core.base.language import Words
 from dsh_gauge.core.install import old_plugins, plugin
-from dsh_gauge.core.protocol.client import call
 from dsh_gauge.core.storage.keys import delete_keys
 from dsh_gauge.core.storage.push_urls import delete_urls
 
 from ..system.autostart import login_entry, set_menu_entry
-
-QUIT_SECONDS = 10
-
-
-def stop_app(home: Home, *, close_window: bool = False) -> bool:
-    """Returns once no app runs on this home, with whether one did."""
-    was_running = True
-    try:
-        call(home, "quit", object, close_window=close_window)
-    except GaugeError as error:
-        if error.key != "not_running":
-            raise
-        was_running = False
-    try:
-        if home.app_lock.exists():
-            with FileLock(home.app_lock, timeout=QUIT_SECONDS if was_running else 1):
-                pass
-    except Timeout:
-        raise GaugeError("not_answering") from None
-    return was_running
+from .stopping import stop_app
 
 
 def uninstall(home: Home, purge: bool, words: Words) -> Iterator[tuple[bool, str]]:
     """Every step runs even if another fails. Yields whether each went well, and what there is to say of it."""
 
     def remove_plugin() -> str:
+        # A copy from `dsh plugin add` stays, and must not go on asking for an app that is gone.
+        home.contract.unlink(missing_ok=True)
         plugin.uninstall(home)
         return words("cli.removed_plugin")
 
@@ -73,7 +53,7 @@ def uninstall(home: Home, purge: bool, words: Words) -> Iterator[tuple[bool, str
             shutil.rmtree(home.folder)
         return words("cli.purged")
 
-    stop_app(home, close_window=True)
+    stop_app(home)
     steps: tuple[Callable[[], str], ...] = (
         remove_plugin,
         restore_old_plugins,

@@ -76,20 +76,24 @@ def _use_home(_context: click.Context, _option: Any, path: Path | None) -> None:
     is_eager=True,
     help="home",
 )
+@click.option("--by-harness", is_flag=True, hidden=True)
 @click.version_option(VERSION)
 @click.pass_context
-def root(context: click.Context, headless: bool, tray: str | None) -> None:
+def root(context: click.Context, headless: bool, tray: str | None, by_harness: bool) -> None:
     if context.invoked_subcommand:
         return
     from ..resident import run
+    from .stopping import take_over
 
+    if not by_harness:
+        take_over(home())
     try:
-        run(home(), tray, headless, click.echo)
+        run(home(), tray, headless, by_harness, click.echo)
     except GaugeError as error:
         if error.key != "already_running":
             raise
         say("error.already_running")
-        if not headless:
+        if not (headless or by_harness):
             with suppress(GaugeError):
                 open_window("overview")
 

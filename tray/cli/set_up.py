@@ -17,9 +17,14 @@ def plugin() -> None:
 
 @plugin.command("install", help="plugin_install")
 def plugin_install() -> None:
+    from dsh_gauge.core.install import start_order
     from dsh_gauge.core.install.plugin import set_wanted
 
+    from ..system.launch import command_for_plugin
+
     set_wanted(home(), True)
+    if not home().contract.exists():  # The app has not run, so nobody has quit it.
+        start_order.write(home(), command_for_plugin(home()), words())
     tell_app()
     say("cli.installed", path=home().patch)
 
@@ -132,6 +137,6 @@ def demo(page: bool) -> None:
 
 @root.command("quit", help="quit")
 def quit_() -> None:
-    from .removal import stop_app
+    from .stopping import stop_app
 
     say("cli.quit" if stop_app(home()) else "cli.not_running")

@@ -16,6 +16,10 @@ def command(home: Home, *arguments: str) -> list[str]:
     return [str(python), "-P", "-m", "dsh_gauge.tray", "--home", str(home.harness), *arguments]
 
 
+def command_for_plugin(home: Home, *options: str) -> tuple[str, ...]:
+    return tuple(command(home, "--by-harness", *options))
+
+
 def detached(arguments: list[str]) -> None:
     quiet = subprocess.DEVNULL
     child = subprocess.Popen(arguments, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)

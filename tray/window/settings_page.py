@@ -201,6 +201,7 @@ class SettingsPage(QWidget):
             self._choice("language", "auto", "en", "zh"),
             ("", column(self._switch("notifications")[1], self._no_notifications, spacing=3)),
             self._switch("keep_awake"),
+            self._switch("start_with_harness"),
             ("", column(self._login)),
         )
 
