@@ -12,7 +12,7 @@ from dsh_gauge.core.protocol.client import connect
 from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.demo.harness import KEY, wait_for
 from dsh_gauge.tray.icon.look import COLOURS
-from tests.bench.timing import seconds, spread_ms
+from tests.bench.timing import cpu_seconds, seconds, spread_ms
 from tests.support.desktop import Desktop, window_processes
 from tests.support.facts import WEEKLY
 from tests.support.phone import Phone
@@ -33,12 +33,6 @@ def on_desktop():
 
 def mebibytes(process):
     return f"{process.memory_info().rss / 2**20:.1f} MiB"
-
-
-def cpu_seconds(process):
-    """From the scheduler's own count: clock ticks are too coarse for an idle process."""
-    files = (f"/proc/{process.pid}/task/{thread.id}/schedstat" for thread in process.threads())
-    return sum(int(open(name).read().split()[0]) for name in files) / 1e9  # noqa: PTH123
 
 
 def use_every_notice(gauge, panel, phone):

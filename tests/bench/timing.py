@@ -8,8 +8,10 @@ def seconds(work):
     return time.perf_counter() - started
 
 
-def median_ms(work, runs=7):
-    return round(statistics.median(seconds(work) for _ in range(runs)) * 1000)
+def cpu_seconds(process):
+    """From the scheduler's own count: clock ticks are too coarse for an idle process."""
+    files = (f"/proc/{process.pid}/task/{thread.id}/schedstat" for thread in process.threads())
+    return sum(int(open(name).read().split()[0]) for name in files) / 1e9  # noqa: PTH123
 
 
 def spread_ms(samples):

@@ -49,9 +49,9 @@ class Wire:
 class ScriptedHarness(Wire):
     """For tests of the faces and of scale. `providers` maps each route to the stand-in that answers its reads."""
 
-    def __init__(self, home, providers, *, resumable=True):
-        self.boot = uuid.uuid4().hex
-        super().__init__(home, role="harness", profile="web", pid=1, boot=self.boot, plugin="bundle")
+    def __init__(self, home, providers, *, resumable=True, profile="web"):
+        self.boot, self.profile = uuid.uuid4().hex, profile
+        super().__init__(home, role="harness", profile=profile, pid=1, boot=self.boot, plugin="bundle")
         self.socket.settimeout(None)
         self.providers, self.wakes, self.moves, self._orders = providers, [], [], Counter()
         self._answers, self._ids = queue.SimpleQueue(), itertools.count(1)
@@ -69,7 +69,7 @@ class ScriptedHarness(Wire):
     def report(self, session, route="deepseek-official", **fields):
         """By default, that the session is in a turn."""
         self._orders[session] += 1
-        place = {"profile": "web", "pid": 1, "boot": self.boot, "route": route}
+        place = {"profile": self.profile, "pid": 1, "boot": self.boot, "route": route}
         usual = {"session": session, "at": datetime.now(UTC), "place": place, "opening": f"{self.boot} {session}"}
         usual |= {"order": self._orders[session], "turn": 1, "in_turn": True, "busy": True}
         self.tell("report", **(usual | fields))
@@ -82,7 +82,7 @@ class ScriptedHarness(Wire):
         return self.ask("gate", **(usual | {name: value for name, value in fields.items() if value is not None}))
 
     def reply(self, session="s", route="deepseek-official", model="deepseek-flash", title="", usage=None, wait=True):
-        place = {"profile": "web", "boot": self.boot, "route": route, "model": model, "title": title}
+        place = {"profile": self.profile, "boot": self.boot, "route": route, "model": model, "title": title}
         spent = {"order": next(self._ids), "at": datetime.now(UTC), "place": place, "session": session, "root": session}
         (self.ask if wait else self.tell)("spent", **spent, usage=usage or {"output": 5})
 
@@ -106,6 +106,8 @@ class ScriptedHarness(Wire):
         if method == "move":
             self.moves.append(params)
             return {"tokens": 0}
+        if method == "address":
+            return {"url": "", "has_session": False}
         if method == "tail":
             return {"access": "open"}
         self.wakes.append(params["task"]["session"])
