@@ -85,7 +85,7 @@ class HistoryPage(QWidget):
             if request == self._request:
                 self.chart.plot(series, marks, now)
                 for view, table in zip(self.tables, tables, strict=True):
-                    view.set_rows(table.rows)
+                    view.set_rows(table.rows, tuple)
                 self._note.say(
                     context.words("history.note" if any(table.rows for table in tables) else "history.empty")
                 )

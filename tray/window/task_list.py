@@ -59,9 +59,7 @@ class TaskList(QWidget):
         if is_first:
             self._seen_until = status.looked_at
         self._status = status
-        self._table.set_rows(
-            [self._cells(one) for one in status.sessions], [self._tones(one) for one in status.sessions]
-        )
+        self._table.set_rows(status.sessions, self._cells, self._tones)
         # When the chosen task goes, nothing is chosen: a click meant for it must not hit its neighbour.
         sessions = [one.session for one in status.sessions]
         if was_empty or (chosen and chosen.session in sessions):

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QPainter, QPaintEvent, QPalette
@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
 
 Tone = Literal["plain", "muted", "ok", "low", "critical", "unknown", "accent"]
 Index = QModelIndex | QPersistentModelIndex
+T = TypeVar("T")
 
 # For light and for dark backgrounds, each with enough contrast for small text.
 _TONES = {
@@ -192,22 +193,26 @@ class _Rows(QAbstractTableModel):
     def __init__(self, columns: Sequence[str], parent: QWidget) -> None:
         super().__init__(parent)
         self.columns = columns
-        self.rows: Sequence[Sequence[str]] = []
-        self.tones: Sequence[Sequence[Tone]] = []
+        self.items: Sequence[object] = []
+        self.cells: Callable[[Any], Sequence[str]] = tuple
+        self.tones: Callable[[Any], Sequence[Tone]] | None = None
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return 0 if parent.isValid() else len(self.rows)
+        return 0 if parent.isValid() else len(self.items)
 
     def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
         return len(self.columns)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | QColor | None:
+        if not index.isValid():
+            return None
+        item, column = self.items[index.row()], index.column()
         if role == Qt.ItemDataRole.ForegroundRole and self.tones:
-            return colour(self.tones[index.row()][index.column()])
+            return colour(self.tones(item)[column])
         if role == Qt.ItemDataRole.DisplayRole:
-            return self.rows[index.row()][index.column()]
+            return self.cells(item)[column]
         if role == Qt.ItemDataRole.ToolTipRole:  # A tooltip is always markup.
-            return f"<qt>{html.escape(self.rows[index.row()][index.column()])}</qt>"
+            return f"<qt>{html.escape(self.cells(item)[column])}</qt>"
         return None
 
     def headerData(
@@ -221,7 +226,7 @@ class _Rows(QAbstractTableModel):
 
 
 class Table(QTableView):
-    """Rows of text. Only the visible ones are drawn, so a thousand cost no more than ten."""
+    """Rows of text. Only the visible ones are worded and drawn, so a thousand cost no more than ten."""
 
     def __init__(self, name: str, columns: Sequence[str], shares: Sequence[int]) -> None:
         super().__init__()
@@ -243,11 +248,19 @@ class Table(QTableView):
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         header.setStretchLastSection(True)
 
-    def set_rows(self, rows: Sequence[Sequence[str]], tones: Sequence[Sequence[Tone]] = ()) -> None:
-        if (rows, tones) != (self._rows.rows, self._rows.tones):
+    def set_rows(
+        self,
+        items: Sequence[T],
+        cells: Callable[[T], Sequence[str]],
+        tones: Callable[[T], Sequence[Tone]] | None = None,
+    ) -> None:
+        """One row for each item. `cells` and `tones` give an item's texts and their colours when it is drawn."""
+        self._rows.cells, self._rows.tones = cells, tones
+        if items != self._rows.items:
             self._rows.beginResetModel()
-            self._rows.rows, self._rows.tones = rows, tones
+            self._rows.items = items
             self._rows.endResetModel()
+        self.viewport().update()
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
