@@ -25,12 +25,9 @@ def resume(session: str | None, held_too: bool, on: str | None) -> None:
         raise click.UsageError(words()("cli.on_needs_session"), click.get_current_context())
     with connect(home(), LIVE_READ_SECONDS) as app:
         sessions = set(app.call("resume", list[str], name=session, held_too=held_too, on=on))
-        deadline = time.monotonic() + CHECK_SECONDS
-        # The balance is read first, and that decides whether a task can go.
-        while any(task.wait == "checking" for task in _still_waiting(app, sessions)) and time.monotonic() < deadline:
-            time.sleep(0.02)
-        stuck = _still_waiting(app, sessions)
-        held = 0 if sessions else sum(task.state == "held" for task in app.call("status", Status).tasks)
+        tasks = _tasks_once_checked(app, sessions)
+    stuck = [task for task in tasks if task.session in sessions and task.wait != "resuming"]
+    held = 0 if sessions else sum(task.state == "held" for task in tasks)
     if len(stuck) < len(sessions) or not sessions:
         say("cli.resuming" if sessions else "cli.nothing_waits", count=len(sessions) - len(stuck))
     if held:
@@ -41,8 +38,15 @@ def resume(session: str | None, held_too: bool, on: str | None) -> None:
         say("cli.name_to_lift")
 
 
-def _still_waiting(app: Client, sessions: set[str]) -> list[TaskStatus]:
-    return [task for task in app.call("status", Status).tasks if task.session in sessions and task.wait != "resuming"]
+def _tasks_once_checked(app: Client, sessions: set[str]) -> tuple[TaskStatus, ...]:
+    """The balance is read first, and that decides whether these sessions can go."""
+    deadline = time.monotonic() + CHECK_SECONDS
+    while True:
+        tasks = app.call("status", Status).tasks
+        is_checking = any(task.session in sessions and task.wait == "checking" for task in tasks)
+        if not is_checking or time.monotonic() >= deadline:
+            return tasks
+        time.sleep(0.02)
 
 
 @root.command(help="hold")
