@@ -2,6 +2,9 @@
 
 import csv
 import io
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
 from typing import NamedTuple
 
 from dsh_gauge.core.base.language import Words
@@ -9,10 +12,23 @@ from dsh_gauge.core.base.money import show
 from dsh_gauge.core.base.text import one_line
 from dsh_gauge.core.storage.history import History
 
-CSV_COLUMNS = (
-    *("type", "time", "event", "session", "title", "route", "detail"),
-    *("estimated_amount", "currency", "steps", "tokens"),
-)
+_FORMULA_MARKS = tuple("=+-@＝＋－＠")
+
+
+class _CsvRow(NamedTuple):
+    """The fields are the file's columns."""
+
+    type: str
+    time: date | str = ""
+    event: str = ""
+    session: str = ""
+    title: str = ""
+    route: str = ""
+    detail: str = ""
+    estimated_amount: Decimal | None = None
+    currency: str = ""
+    steps: int | None = None
+    tokens: int | None = None
 
 
 class Table(NamedTuple):
@@ -57,37 +73,30 @@ def as_tables(history: History, words: Words) -> tuple[Table, ...]:
 def to_csv(history: History) -> bytes:
     """With a byte-order mark, without which Excel garbles Chinese."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, CSV_COLUMNS, quoting=csv.QUOTE_ALL)
-    writer.writeheader()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    writer.writerow(_CsvRow._fields)
+    for row in _csv_rows(history):
+        writer.writerow([_inert(cell) if cell and isinstance(cell, str) else cell for cell in row])
+    return text.getvalue().encode("utf-8-sig")
 
-    def write(kind: str, **cells: object) -> None:
-        writer.writerow({"type": kind} | {name: _inert(c) if isinstance(c, str) else c for name, c in cells.items()})
 
-    for e in history.events:
-        write(
-            "event",
-            time=e.at.isoformat(),
-            event=e.kind,
-            session=e.session,
-            title=e.title,
-            route=e.route,
-            detail=e.detail,
-        )
+def _csv_rows(history: History) -> Iterator[_CsvRow]:
+    for entry in history.events:
+        yield _CsvRow("event", entry.at.isoformat(), entry.kind, entry.session, entry.title, entry.route, entry.detail)
     for day in history.spend_by_day:
-        write("day", time=day.day, estimated_amount=day.amount, currency=day.currency, steps=day.steps)
+        yield _CsvRow("day", day.day, estimated_amount=day.amount, currency=day.currency, steps=day.steps)
     for counted_day in history.tokens_by_day:
-        write("day", time=counted_day.day, tokens=counted_day.tokens, steps=counted_day.steps)
+        yield _CsvRow("day", counted_day.day, tokens=counted_day.tokens, steps=counted_day.steps)
     for task in history.spend_by_task:
         amount, currency = task.amount, task.currency
-        write(
+        yield _CsvRow(
             "task", session=task.session, title=task.title, estimated_amount=amount, currency=currency, steps=task.steps
         )
     for counted in history.tokens_by_task:
-        write("task", session=counted.session, title=counted.title, tokens=counted.tokens, steps=counted.steps)
-    return text.getvalue().encode("utf-8-sig")
+        yield _CsvRow("task", session=counted.session, title=counted.title, tokens=counted.tokens, steps=counted.steps)
 
 
 def _inert(cell: str) -> str:
     """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
     cell = one_line(cell, 600)
-    return f"'{cell}" if cell.startswith(tuple("=+-@＝＋－＠")) else cell
+    return f"'{cell}" if cell.startswith(_FORMULA_MARKS) else cell

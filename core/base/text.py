@@ -8,7 +8,9 @@ _SECRET = re.compile(r"\b(?:sk|ak)-[\w*.-]{8,}|\bBearer [\w*.-]{8,}|\b[0-9a-f]{3
 
 def one_line(text: str, limit: int) -> str:
     """At most `limit` characters, with no line breaks, terminal escapes or direction overrides."""
-    line = _CONTROL.sub(" ", text[: limit * 8]).strip()
+    start = text[: limit * 8]
+    is_clean = start.isprintable() and "  " not in start  # Most text is, and this is far quicker than the pattern.
+    line = (start if is_clean else _CONTROL.sub(" ", start)).strip()
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
