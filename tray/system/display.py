@@ -18,7 +18,7 @@ def require_display() -> None:
     """Raises `GaugeError` with what is missing. It may settle `QT_QPA_PLATFORM` on the one that works."""
     spec = find_spec("PySide6")
     if spec is None or spec.origin is None:
-        raise GaugeError("no_library", library="PySide6", packages=DEBIAN_PACKAGES)
+        raise GaugeError("no_qt")
     if sys.platform in ("win32", "darwin"):
         return
     plugins = Path(spec.origin).parent / "Qt/plugins/platforms"
@@ -29,7 +29,8 @@ def require_display() -> None:
     wayland = Path(os.environ.get("XDG_RUNTIME_DIR", "/"), os.environ.get("WAYLAND_DISPLAY", "")).is_socket()
     if wayland and wanted != "xcb":
         try:
-            _load(plugins / "libqwayland.so")
+            # Before Qt 6.10 the plugin has the longer name.
+            _load(next(plugins.glob("libqwayland-generic.so"), plugins / "libqwayland.so"))
             os.environ["QT_QPA_PLATFORM"] = "wayland"
             return
         except GaugeError:
