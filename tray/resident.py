@@ -22,6 +22,7 @@ from dsh_gauge.core.views.status import Status
 
 from .system import launch
 from .system.awake import KeepAwake
+from .system.harness_homes import offered_home
 from .system.notifications import open_notifier
 
 if TYPE_CHECKING:
@@ -114,6 +115,8 @@ class _Resident:
             lines.append(state.words("cli.offer_autostart"))
             with state.problems.reporting("setup"):
                 change_setup(state.home, welcomed=True, welcome_open=True)
+        if other := offered_home(state.home):
+            lines.append(state.words("homes.offer_command", path=other))
         if status.old_plugins:
             lines.append(state.words("doctor.old_plugins", names=", ".join(status.old_plugins)))
         self._say("\n".join(lines))

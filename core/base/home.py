@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+from .files import read_text, write_atomic
+
+USUAL_HOME = "~/.dsh"
 PACKAGE = Path(__file__).parent.parent.parent
 ASSETS = PACKAGE / "assets"
 
@@ -30,9 +33,25 @@ class Home:
 
     @classmethod
     def from_environment(cls) -> "Home":
-        return cls(Path(os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser().absolute())
+        """`DSH_HOME`, or else the home that the user has chosen, or else the Harness's usual one."""
+        named = os.environ.get("DSH_HOME", "").strip() or read_text(_choice_file()).strip() or USUAL_HOME
+        return cls(Path(named).expanduser().absolute())
 
     def create(self) -> None:
         """Make the app's folder, private to the user."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.outbox.mkdir(mode=0o700, exist_ok=True)
+
+
+def choose_home(home: Home) -> None:
+    """From now on, this is the home of every command that names none."""
+    write_atomic(_choice_file(), f"{home.harness}\n".encode())
+
+
+def forget_choice(home: Home) -> None:
+    if read_text(_choice_file()).strip() == str(home.harness):
+        _choice_file().unlink()
+
+
+def _choice_file() -> Path:
+    return Home(Path(USUAL_HOME).expanduser()).folder / "home.txt"

@@ -91,6 +91,12 @@ def uninstall(home: Home) -> None:
     shutil.rmtree(home.plugin, ignore_errors=True)
 
 
+def remove_with_contract(home: Home) -> None:
+    """For when the app leaves this home. A copy from `dsh plugin add` stays, and must not go on asking for it."""
+    home.contract.unlink(missing_ok=True)
+    uninstall(home)
+
+
 def set_wanted(home: Home, wanted: bool) -> None:
     """Install or uninstall, and have later starts of the app keep it that way."""
     (install if wanted else uninstall)(home)

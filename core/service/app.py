@@ -8,8 +8,6 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-import msgspec
-
 from ..base.errors import GaugeError
 from ..base.files import set_aside, stamp, write_if_changed
 from ..protocol.listener import Entrance
@@ -195,7 +193,7 @@ class App:
     def _write_contract(self) -> None:
         state = self.state
         with state.problems.reporting("contract"):
-            state.store.set_meta("settings", msgspec.json.encode(state.settings).decode())
+            state.files.remember_settings()
             text = contract(state.settings, state.words, state.store.salt(), state.caps.routes())
             if write_if_changed(state.home.contract, text):
                 for harness in state.harnesses:

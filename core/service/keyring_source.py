@@ -1,4 +1,4 @@
-"""The keys and push URLs that the user stored, read once from the keyring and then held in memory."""
+"""The keys, push URLs and proxy password that the user stored, read once from the keyring and then held in memory."""
 
 import asyncio
 import hashlib
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..base.errors import GaugeError
-from ..storage import keys
+from ..storage import keys, proxy_password
 from ..storage.push_urls import secret_name
 from ..storage.setup import PushTarget
 from .children import run_module
@@ -44,9 +44,16 @@ class KeyringSource:
         self.keys: dict[str, Key] = {}
         self.push_urls: dict[PushTarget, str | None] = {}
         self.is_loaded = False
+        self._proxy_with_password = ""
         self._state, self._changed = state, changed
         self._revision: int | None = None
         self._loading: asyncio.Task[None] | None = None
+
+    @property
+    def proxy(self) -> str:
+        """The proxy setting, with its password if that is in the keyring."""
+        setting, stored = self._state.settings.proxy, self._proxy_with_password
+        return stored if proxy_password.without_password(stored) == setting else setting
 
     def sync(self, *, retry: bool = False) -> None:
         """Read the keyring if the stored keys have changed or, with `retry`, if the last read failed."""
@@ -67,6 +74,7 @@ class KeyringSource:
             with state.problems.reporting("keyring"):
                 setup = state.files.setup
                 names = [*setup.keys, *map(secret_name, setup.push)]
+                names += [proxy_password.SECRET_NAME] if setup.proxy else []
                 answer = await self._ask(names) if names else _Answer()
                 if answer.error:
                     raise GaugeError(answer.error, cause=answer.cause)
@@ -74,6 +82,7 @@ class KeyringSource:
                 found = (Key(origin, key) for origin in setup.keys if (key := answer.secrets[origin]))
                 self.keys = {account_id(salt, *key): key for key in found}
                 self.push_urls = {target: answer.secrets[secret_name(target)] for target in setup.push}
+                self._proxy_with_password = answer.secrets.get(proxy_password.SECRET_NAME) or ""
                 self.is_loaded = True
                 if len(self.keys) < len(setup.keys):
                     raise GaugeError("key_gone")

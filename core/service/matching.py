@@ -42,7 +42,7 @@ class Matching:
     unknown: list[InHarness] = field(default_factory=list)
 
 
-def match_accounts(state: State, keys: Mapping[str, Key], recogniser: Recogniser) -> Matching:
+def match_accounts(state: State, keys: Mapping[str, Key], proxy: str, recogniser: Recogniser) -> Matching:
     matching, claims = Matching(), []
     for harness in state.harnesses:
         for route in harness.setup.routes if harness.setup else ():
@@ -56,7 +56,7 @@ def match_accounts(state: State, keys: Mapping[str, Key], recogniser: Recogniser
                     matching.unread.append((source, recogniser.why_unknown(source)))
                     matching.unknown.append(source)
     for credential, key in keys.items():
-        stored = InKeyring(credential, key, state.settings.proxy)
+        stored = InKeyring(credential, key, proxy)
         shared = [claim._replace(source=stored) for claim in claims if claim.source.credential == credential]
         remembered = list(_remembered_claims(stored, state, recogniser))
         claims += shared + remembered or [_claim_of_key(stored, state, recogniser)]

@@ -54,7 +54,7 @@ class Poller:
         """Call after any change to the Harnesses, the keys or the settings."""
         state, now = self._state, self._clock()
         before = self._matching.accounts
-        self._matching = match_accounts(state, self.keyring.keys, self._recogniser)
+        self._matching = match_accounts(state, self.keyring.keys, self.keyring.proxy, self._recogniser)
         matches = self._matching.accounts
         for harness in state.harnesses:
             harness.accounts = {}

@@ -6,8 +6,8 @@ from ..base.errors import GaugeError
 from ..base.home import Home
 from ..base.language import Words
 from ..protocol.client import call
-from ..settings.file import load_settings
 from ..storage.keys import read_secret
+from ..storage.proxy_password import load_proxy
 from ..storage.push_urls import (
     environment_targets,
     secret_name,
@@ -43,7 +43,7 @@ def try_urls(home: Home, words: Words) -> list[TargetReport]:
         if error.key != "not_running":
             raise
     stored = {target: read_secret(home, secret_name(target)) for target in stored_targets(home, load_setup(home))}
-    return asyncio.run(send_tests({**stored, **environment_targets(home)}, load_settings(home.config).proxy, words))
+    return asyncio.run(send_tests({**stored, **environment_targets(home)}, load_proxy(home), words))
 
 
 def report_urls(home: Home, words: Words) -> list[TargetReport]:

@@ -86,7 +86,7 @@ class Pusher:
         self._keyring.sync(retry=True)
         await self._keyring.settled()
         urls = self._urls()
-        reports = await send_tests(urls, self._state.settings.proxy, self._state.words)
+        reports = await send_tests(urls, self._keyring.proxy, self._state.words)
         for target, report in zip(urls, reports, strict=True):
             if report.is_fine and target in self._lines:
                 self._note_success(target, self._lines[target])
@@ -132,7 +132,7 @@ class Pusher:
         push = self._queue.owed(target.id)[0]
         body = words("push.late", body=push.body, at=words.clock(push.at, now)) if now - push.at > LATE else push.body
         try:
-            await send(url, push.title, body, self._state.settings.proxy)
+            await send(url, push.title, body, self._keyring.proxy)
         except GaugeError as error:
             self._note_failure(target, line, push, error)
         else:

@@ -22,10 +22,15 @@ SERVICE = "dsh-gauge"
 
 @contextmanager
 def _keyring() -> Iterator["KeyringBackend"]:
-    import keyring
+    import keyring.backend
+    import keyring.core
     import keyring.errors
 
     try:
+        # The library remembers what it found first, but a keyring may have been started since.
+        with suppress(KeyError):
+            keyring.backend.get_all_keyring.reset()
+        keyring.core.init_backend()
         chosen = keyring.get_keyring()
         backend = getattr(chosen, "backends", [chosen])[0]
         if backend.priority < 1:  # Below that are the back ends that write a plain file.

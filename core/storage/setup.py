@@ -24,6 +24,8 @@ class Setup(Struct, frozen=True):
     keys: tuple[str, ...] = ()
     # The push URLs that are in the keyring.
     push: tuple[PushTarget, ...] = ()
+    # The proxy whose password is in the keyring.
+    proxy: str = ""
     # The user last started the app with push URLs in its environment.
     push_in_environment: bool = False
     # It rises with each change to the keyring, so that the app reads it again.

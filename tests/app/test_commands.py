@@ -194,24 +194,19 @@ def test_wait_returns_at_once_with_nothing_stopped_and_follows_a_stated_reset(ap
     assert datetime.now(UTC) >= due
 
 
-def test_autostart_and_uninstall(app, tmp_path):
-    entry = tmp_path / ".config/autostart/dsh-gauge.desktop"
-    app.run("autostart", "on")
-    assert f'"--home" "{app.home.harness}"' in entry.read_text()
+def test_uninstall_keeps_the_data_unless_asked(app):
     app.run("uninstall")
     assert app.process.wait(20) == 0
-    assert not entry.exists() and not app.home.patch.exists() and app.home.database.exists()
+    assert not app.home.contract.exists() and not app.home.patch.exists() and app.home.database.exists()
     app.run("uninstall", "--purge")
     assert list(app.home.harness.iterdir()) == []
 
 
-def test_uninstall_goes_on_past_a_failure_and_spares_another_homes_autostart(gauge, tmp_path):
-    gauge.run("--home", str(tmp_path / "other"), "autostart", "on")
+def test_uninstall_goes_on_past_a_failure(gauge):
     gauge.home.patch.write_text("- id: [")
     change_setup(gauge.home, keys=("http://127.0.0.1:1",))
     said = gauge.run("uninstall", "--purge", code=1)
     assert "cordis.patch.yml, line" in said and "still in it" in said and not gauge.home.folder.exists()
-    assert (tmp_path / ".config/autostart/dsh-gauge.desktop").exists()
 
 
 def test_uninstall_removes_nothing_under_an_app_that_it_cannot_stop(app):

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QLineEdit
 from dsh_gauge.core.settings.file import load_settings
 from dsh_gauge.core.storage.setup import load_setup
 from dsh_gauge.tray.window.main_window import MainWindow
-from tests.desktop.test_window import User
 from tests.support.phone import SECRET, Phone
+from tests.support.user import User
 
 PURPOSE = "Leave an agent running."
 

@@ -1,5 +1,7 @@
 """The window, driven by keyboard and mouse against the running app."""
 
+import base64
+import socket
 from decimal import Decimal
 
 import pytest
@@ -10,67 +12,18 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QPl
 from dsh_gauge.core.settings import Settings
 from dsh_gauge.core.settings.file import load_settings
 from dsh_gauge.core.settings.schema import as_table
+from dsh_gauge.core.storage.keys import read_secret
 from dsh_gauge.core.tasks.facts import Place
 from dsh_gauge.demo.harness import KEY
 from dsh_gauge.demo.provider import Page
 from dsh_gauge.tray.window.main_window import PAGES, MainWindow
+from tests.support.user import User
 from tests.support.wire import deepseek_harness, park
 
 
-class User:
-    def __init__(self, qtbot, window):
-        self.qtbot, self.window = qtbot, window
-
-    def visible(self, kind):
-        return [widget for widget in self.window.findChildren(kind) if widget.isVisible()]
-
-    def text(self):
-        return "\n".join(widget.text() for kind in (QLabel, QAbstractButton) for widget in self.visible(kind))
-
-    def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
-
-    def sees(self, words):
-        def check():
-            assert words in self.text()
-
-        self.qtbot.waitUntil(check, timeout=30_000)
-
-    def press(self, label):
-        self.until(
-            lambda: any(button.text() == label and button.isEnabled() for button in self.visible(QAbstractButton))
-        )
-        button = next(
-            button for button in self.visible(QAbstractButton) if button.text() == label and button.isEnabled()
-        )
-        self.qtbot.keyClick(button, Qt.Key.Key_Space)
-
-    def input(self, name):
-        kinds = (QLineEdit, QPlainTextEdit, QComboBox)
-        return next(widget for kind in kinds for widget in self.visible(kind) if widget.accessibleName() == name)
-
-    def type(self, name, text):
-        widget = self.input(name)
-        widget.selectAll()
-        (widget.insert if isinstance(widget, QLineEdit) else widget.insertPlainText)(text)
-
-    def choose(self, name, option):
-        box = self.input(name)
-        box.setCurrentText(option)
-        box.activated.emit(box.currentIndex())
-
-    def cells(self):
-        model = self.visible(QTableView)[0].model()
-        return [[model.index(r, c).data() for c in range(model.columnCount())] for r in range(model.rowCount())]
-
-    def open(self, page):
-        self.window.open_page(page)
-        self.qtbot.wait(10)
-        return self
-
-
 @pytest.fixture
-def user(qtbot, app):
+def user(qtbot, app, monkeypatch):
+    monkeypatch.setenv("DISPLAY", ":4711")  # A window is on a desktop, whichever display the tests gave it.
     window = MainWindow(app.home)
     qtbot.addWidget(window)
     with qtbot.waitExposed(window):
@@ -226,9 +179,8 @@ def test_typed_settings_survive_a_change_of_language_and_closing_asks_first(user
     user.until(lambda: not user.window.isVisible())
 
 
-def test_a_key_is_tested_and_goes_to_the_keyring(desktop, user, app, provider, monkeypatch):
+def test_a_key_is_tested_and_goes_to_the_keyring(desktop, user, app, provider):
     desktop.with_keyring()
-    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.SecretService.Keyring")
     user.open("settings").type("Sent only to", provider.origin)
     user.type("API key", f" {KEY}\n")
     user.press("Test")
@@ -292,3 +244,41 @@ def test_every_control_has_a_name_and_is_reached_with_tab(user, app, provider, p
     assert controls and controls <= reached
     for control in controls:
         assert control.accessibleName() or QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name)
+
+
+def test_a_proxys_password_goes_to_the_keyring_and_from_there_to_the_proxy(desktop, gauge, provider, request):
+    desktop.with_keyring()
+    user = request.getfixturevalue("user")
+    gauge.run("key", "set", "--origin", provider.origin, input=KEY)
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        host = f"127.0.0.1:{proxy.getsockname()[1]}"
+        user.open("settings").press("Advanced")
+        user.type("Proxy", f"ann:hunter2@{host}")
+        user.press("Save")
+        user.sees("Saved.")
+        assert user.input("Proxy").text() == f"http://ann@{host}"
+        gauge.restart()
+        proxy.settimeout(30)
+        heard = b""
+        while base64.b64encode(b"ann:hunter2") not in heard:
+            with proxy.accept()[0] as connection:
+                heard = connection.recv(4096)
+    assert not any(b"hunter2" in path.read_bytes() for path in gauge.home.harness.rglob("*") if path.is_file())
+    gauge.run("uninstall")
+    assert read_secret(gauge.home, "proxy") is None
+
+
+def test_with_no_keyring_a_proxys_password_is_refused_and_one_in_the_file_stays_there_alone(user, app):
+    user.open("settings").press("Advanced")
+    user.type("Proxy", "http://ann:hunter2@127.0.0.1:9")
+    user.press("Save")
+    user.sees("no system keyring for the proxy's password")
+    assert not app.home.config.exists()
+    app.run("config", "set", "proxy", "http://ann:hunter2@127.0.0.1:9")
+    files = [path for path in app.home.harness.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+    assert files == [app.home.config]
+
+
+def test_quit_closes_the_window(user, app):
+    app.run("quit")
+    user.until(lambda: not user.window.isVisible())

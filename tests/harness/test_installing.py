@@ -7,11 +7,12 @@ import socket
 import time
 import uuid
 
+from dsh_gauge.core import VERSION
 from dsh_gauge.core.base.home import PACKAGE
 from dsh_gauge.core.install.plugin import plugin_folder, plugin_version
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.demo.provider import Call, Say
-from tests.support.bundle import add_bundle
+from tests.support.bundle import CHECKOUT, add_bundle
 from tests.support.stack import snapshots
 from tests.support.stories import WEEKLY, Slow
 
@@ -92,6 +93,22 @@ def test_it_is_a_valid_bundle_and_loaded_twice_it_acts_once(own):
     own.start().harness.turn(session, "the bundle alone")
     assert [harness.plugin for harness in own.gauge.status().harnesses] == ["bundle"]
     assert [len(snapshots(request.new_texts)) for request in own.requests(session)] == [1, 1]
+
+
+def test_a_bundle_with_no_app_says_in_one_line_how_to_get_it_and_joins_the_app_once_that_runs(own):
+    own.harness.start().stop()
+    add_bundle(own.gauge.home, "git+https://ann:hunter2@git.example/dsh-gauge")
+    session = own.harness.start() and own.session()
+    own.harness.turn(session, "work")
+    [line] = [line for line in own.harness.log.read_text().splitlines() if "dsh-gauge" in line]
+    assert "Get it from git+https://git.example/dsh-gauge" in line and own.endings(session) == [{"kind": "completed"}]
+    own.start().harness.turn(session, "and now")
+    assert snapshots(own.requests(session)[-1].new_texts)
+
+
+def test_the_manifests_name_the_apps_version():
+    for manifest in (CHECKOUT / "package.json", CHECKOUT / "plugin/package.json"):
+        assert json.loads(manifest.read_text())["version"] == VERSION
 
 
 def test_beside_the_old_resumer_nothing_is_resumed_twice_until_the_import(own):

@@ -2,15 +2,17 @@
 
 import json
 import shutil
+from pathlib import Path
 
-from dsh_gauge.core.base.home import PACKAGE
+CHECKOUT = Path(__file__).parents[2]
 
 
-def add_bundle(home):
+def add_bundle(home, source="file:dsh-gauge"):
     """Leave behind what `dsh plugin add` does. The web profile must have run once."""
     profile = home.harness / "profiles/web"
-    shutil.copytree(PACKAGE / "plugin", profile / "node_modules/dsh-gauge")
+    shutil.copytree(CHECKOUT / "plugin", profile / "node_modules/dsh-gauge/plugin")
+    shutil.copy(CHECKOUT / "package.json", profile / "node_modules/dsh-gauge")
     manifest = json.loads((profile / "package.json").read_text())
-    manifest["dependencies"]["dsh-gauge"] = "0.1.0"
+    manifest["dependencies"]["dsh-gauge"] = source
     manifest["dsh"]["profile"]["bundles"].append("dsh-gauge")
     (profile / "package.json").write_text(json.dumps(manifest))

@@ -10,10 +10,10 @@ from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.text import provider_text
 from dsh_gauge.core.storage.push_urls import take_from_environment
 
-from . import configure, look_up, prices, push, set_up, tasks
+from . import configure, homes, look_up, prices, push, set_up, tasks
 from .root import root, words
 
-__all__ = ["configure", "look_up", "main", "prices", "push", "set_up", "tasks"]
+__all__ = ["configure", "homes", "look_up", "main", "prices", "push", "set_up", "tasks"]
 
 INTERRUPTED = 130
 # A usage error quotes the word that was not understood, and that may be a push URL.

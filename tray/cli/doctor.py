@@ -25,9 +25,10 @@ from dsh_gauge.core.storage.store import Store
 from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import Status
 
-from ..system.autostart import login_entry
+from ..system.autostart import describe_autostart, login_entry
 from ..system.awake import can_keep_awake
 from ..system.display import require_display
+from ..system.harness_homes import offered_home, other_homes
 from ..system.notifications import require_notifier
 
 Grade = Literal["ok", "note", "fault"]
@@ -111,6 +112,9 @@ class Doctor:
     def _harness(self) -> Found:
         if self._status and not self._status.harnesses:
             yield "note", self._words("doctor.no_harness", path=self._home.harness)
+        for other in other_homes(self._home):
+            is_offered = other == offered_home(self._home)
+            yield "note", self._words("homes.offer_command" if is_offered else "homes.other", path=other)
         for harness in self._status.harnesses if self._status else ():
             if harness.plugin in (plugin.plugin_version(), "bundle"):
                 yield "ok", self._words("doctor.harness", profile=harness.profile, pid=harness.pid)
@@ -191,6 +195,6 @@ class Doctor:
 
     def _login(self) -> Found:
         if login_entry(self._home).exists():
-            yield "ok", self._words("cli.autostart_on")
+            yield "ok", describe_autostart(self._home, self._words)
         else:
             yield "note", self._words("cli.offer_autostart")

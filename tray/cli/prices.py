@@ -10,7 +10,7 @@ from dsh_gauge.core.accounts.public_prices import SECTIONS, SOURCE, SOURCE_URL, 
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.money import SYMBOLS, Currency, tidy
 from dsh_gauge.core.base.text import one_line
-from dsh_gauge.core.settings.file import load_settings
+from dsh_gauge.core.storage.proxy_password import load_proxy
 
 from .root import home, now, root, say, tell_app, words
 
@@ -76,6 +76,6 @@ def prices_show(model: str, provider: str | None) -> None:
 def prices_refresh(url: str) -> None:
     from dsh_gauge.core.service.price_refresh import refresh_prices
 
-    count = refresh_prices(url, load_settings(home().config).proxy, home().public_prices, now().date())
+    count = refresh_prices(url, load_proxy(home()), home().public_prices, now().date())
     tell_app()
     say("prices.refreshed", count=count, path=home().public_prices)

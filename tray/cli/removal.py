@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from dsh_gauge.core.base.errors import GaugeError
-from dsh_gauge.core.base.home import Home
+from dsh_gauge.core.base.home import Home, forget_choice
 from dsh_gauge.core.base.language import Words
 from dsh_gauge.core.install import old_plugins, plugin
 from dsh_gauge.core.storage.keys import delete_keys
+from dsh_gauge.core.storage.proxy_password import delete_password
 from dsh_gauge.core.storage.push_urls import delete_urls
 
 from ..system.autostart import login_entry, set_menu_entry
@@ -19,9 +20,7 @@ def uninstall(home: Home, purge: bool, words: Words) -> Iterator[tuple[bool, str
     """Every step runs even if another fails. Yields whether each went well, and what there is to say of it."""
 
     def remove_plugin() -> str:
-        # A copy from `dsh plugin add` stays, and must not go on asking for an app that is gone.
-        home.contract.unlink(missing_ok=True)
-        plugin.uninstall(home)
+        plugin.remove_with_contract(home)
         return words("cli.removed_plugin")
 
     def restore_old_plugins() -> str:
@@ -35,6 +34,7 @@ def uninstall(home: Home, purge: bool, words: Words) -> Iterator[tuple[bool, str
 
     def remove_keys() -> str:
         try:
+            delete_password(home)
             return words("cli.key_deleted") if delete_keys(home) else ""
         except GaugeError:
             raise GaugeError("key_remains") from None
@@ -51,6 +51,7 @@ def uninstall(home: Home, purge: bool, words: Words) -> Iterator[tuple[bool, str
             return words("cli.data_kept", path=home.folder)
         with suppress(FileNotFoundError):
             shutil.rmtree(home.folder)
+        forget_choice(home)
         return words("cli.purged")
 
     stop_app(home)

@@ -41,10 +41,10 @@ def plugin_uninstall() -> None:
 @root.command(help="autostart")
 @click.argument("state", type=click.Choice(["on", "off"], case_sensitive=False))
 def autostart(state: str) -> None:
-    from ..system.autostart import login_entry
+    from ..system.autostart import describe_autostart, login_entry
 
     login_entry(home()).set(state == "on")
-    say(f"cli.autostart_{state}")
+    click.echo(describe_autostart(home(), words()) if state == "on" else words()("cli.autostart_off"))
 
 
 @root.command("import", help="import")

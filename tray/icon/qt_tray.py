@@ -29,6 +29,8 @@ class QtTray(QObject):
     def __init__(self, act: Callable[[Action], None], icons: IconSheet) -> None:
         self._application = QApplication(["dsh-gauge"])
         super().__init__()
+        if sys.platform == "darwin":
+            _leave_the_dock()
         self._application.setQuitOnLastWindowClosed(False)
         self._act, self._icons = act, icons
         self._tray: QSystemTrayIcon | None = None
@@ -142,6 +144,13 @@ class QtTray(QObject):
 
     def _on_item(self, action: Action, _checked: bool = False) -> None:
         self._act(action)
+
+
+def _leave_the_dock() -> None:
+    """A menu bar app has no icon there. Qt gives it one, whose Quit would end the app."""
+    from AppKit import NSApplication, NSApplicationActivationPolicyAccessory
+
+    NSApplication.sharedApplication().setActivationPolicy_(NSApplicationActivationPolicyAccessory)
 
 
 def _flat(items: Menu) -> list[Item]:

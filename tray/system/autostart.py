@@ -6,37 +6,17 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
-from dsh_gauge.core.base.files import write_if_changed
-from dsh_gauge.core.base.home import ASSETS, Home
-from dsh_gauge.core.base.language import words_for
+from dsh_gauge.core.base.errors import GaugeError
+from dsh_gauge.core.base.home import ASSETS, PACKAGE, Home
+from dsh_gauge.core.base.language import Words, words_for
 
+from .entry import NAME, Entry, FileEntry, xdg_folder
 from .launch import command
+from .user_service import UserService, require_lingering
 
-NAME = "dsh-gauge"
-
-
-class Entry(Protocol):
-    """There is one of each for the user. One that starts another home is neither counted nor removed."""
-
-    def exists(self) -> bool: ...
-
-    def set(self, wanted: bool) -> None: ...
-
-
-class _FileEntry:
-    def __init__(self, path: Path, content: bytes, home_mark: bytes) -> None:
-        self._path, self._content, self._home_mark = path, content, home_mark
-
-    def exists(self) -> bool:
-        return self._path.exists() and self._home_mark in self._path.read_bytes()
-
-    def set(self, wanted: bool) -> None:
-        if wanted:
-            write_if_changed(self._path, self._content)
-        elif self.exists():
-            self._path.unlink()
+# macOS lets nothing that launchd starts read these folders.
+_GUARDED_ON_MACOS = ("Desktop", "Documents", "Downloads")
 
 
 if sys.platform == "win32":
@@ -61,28 +41,73 @@ if sys.platform == "win32":
                     winreg.DeleteValue(key, NAME)
 
 
-def login_entry(home: Home) -> Entry:
-    if sys.platform == "win32":
-        return _RegistryEntry(command(home))
-    if sys.platform == "darwin":
+class _LaunchAgent(FileEntry):
+    def __init__(self, home: Home) -> None:
         import html
         import plistlib
 
-        agent = {"Label": NAME, "ProgramArguments": command(home), "RunAtLoad": True}
-        return _FileEntry(
+        self._home = home
+        errors = str(home.folder / "launchd.log")
+        agent = {"Label": NAME, "ProgramArguments": command(home), "RunAtLoad": True, "StandardErrorPath": errors}
+        super().__init__(
             Path.home() / f"Library/LaunchAgents/{NAME}.plist",
             plistlib.dumps(agent),
             f">{html.escape(str(home.harness), quote=False)}<".encode(),
         )
-    return _desktop_entry(home, "XDG_CONFIG_HOME", ".config", "autostart")
+
+    def set(self, wanted: bool) -> None:
+        for folder in _GUARDED_ON_MACOS if wanted else ():
+            if any(path.is_relative_to(Path.home() / folder) for path in (Path(sys.prefix), PACKAGE.resolve())):
+                raise GaugeError("guarded_folder", folder=folder)
+        super().set(wanted)
+
+
+class _LinuxEntry:
+    """A desktop starts the app at login. A server has no login that would, so there it is a service."""
+
+    def __init__(self, home: Home) -> None:
+        self._desktop = _desktop_entry(home, xdg_folder("XDG_CONFIG_HOME", ".config") / "autostart")
+        self._service = UserService(home)
+
+    def exists(self) -> bool:
+        return self._desktop.exists() or self._service.exists()
+
+    def set(self, wanted: bool) -> None:
+        has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        is_desktop = has_display and not os.environ.get("SSH_CONNECTION")
+        fitting, other = (self._desktop, self._service) if is_desktop else (self._service, self._desktop)
+        fitting.set(wanted)
+        other.set(False)
+
+
+def login_entry(home: Home) -> Entry:
+    if sys.platform == "win32":
+        return _RegistryEntry(command(home))
+    return _LaunchAgent(home) if sys.platform == "darwin" else _LinuxEntry(home)
+
+
+def describe_autostart(home: Home, words: Words) -> str:
+    """For one that is on. Raises `GaugeError` for a service that would end at logout."""
+    if not UserService(home).exists():
+        return words("cli.autostart_on")
+    require_lingering()
+    return words("start.service")
+
+
+def has_menu_entry(home: Home) -> bool:
+    return _menu_entry(home).exists()
 
 
 def set_menu_entry(home: Home, wanted: bool) -> None:
     if sys.platform not in ("win32", "darwin"):
-        _desktop_entry(home, "XDG_DATA_HOME", ".local/share", "applications").set(wanted)
+        _menu_entry(home).set(wanted)
 
 
-def _desktop_entry(home: Home, variable: str, default: str, folder: str) -> Entry:
+def _menu_entry(home: Home) -> Entry:
+    return _desktop_entry(home, xdg_folder("XDG_DATA_HOME", ".local/share") / "applications")
+
+
+def _desktop_entry(home: Home, folder: Path) -> Entry:
     # The format escapes twice: once for the quoted argument, once for the value.
     quoted = ('"' + re.sub(r'["`$\\]', r"\\\g<0>", argument) + '"' for argument in command(home))
     arguments = [argument.replace("\\", "\\\\").replace("%", "%%") for argument in quoted]
@@ -97,5 +122,4 @@ def _desktop_entry(home: Home, variable: str, default: str, folder: str) -> Entr
         "Terminal": "false",
     }
     text = "[Desktop Entry]\n" + "".join(f"{key}={value}\n" for key, value in fields.items())
-    base = Path(os.environ.get(variable) or Path.home() / default)
-    return _FileEntry(base / folder / f"{NAME}.desktop", text.encode(), arguments[-1].encode())
+    return FileEntry(folder / f"{NAME}.desktop", text.encode(), arguments[-1].encode())

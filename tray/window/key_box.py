@@ -8,8 +8,8 @@ from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.providers import deepseek
 from dsh_gauge.core.providers.readings import Unreadable
 from dsh_gauge.core.settings import values
-from dsh_gauge.core.settings.file import load_settings
 from dsh_gauge.core.storage import keys
+from dsh_gauge.core.storage.proxy_password import load_proxy
 from dsh_gauge.core.storage.setup import load_setup
 
 from .background import Background
@@ -96,7 +96,7 @@ class KeyBox(QWidget):
             if not typed.strip() and origin in load_setup(home).keys:
                 typed = keys.read_secret(home, origin) or ""
             try:
-                reading = try_key(origin, values.api_key(typed), load_settings(home.config).proxy)
+                reading = try_key(origin, values.api_key(typed), load_proxy(home))
             except Unreadable as error:
                 raise GaugeError("said", sentence=words.problem(error.problem)) from None
             return works(words, "settings.key_works", reading) if reading else words("settings.key_on_limited_relay")

@@ -9,6 +9,7 @@ from dsh_gauge.core.views.status import Status
 from ..system import launch
 from .account_card import AccountCard, top_up
 from .context import Context
+from .home_offer import HomeOffer
 from .task_list import TaskList
 from .welcome import Welcome
 from .widgets import Card, Text, Tone, button, column, row, scrolling
@@ -36,6 +37,7 @@ class Overview(QWidget):
         self._banner = Card(row(self._sentence, self._fix), tone="muted")
         self._problems, self._imported = Text(tone="critical"), Text()
         self._welcome = Welcome(context)
+        self._home_offer = HomeOffer(context)
         self._old_text = Text(" ")
         self._old = Card(row(self._old_text, button(words("window.import"), self._import)), tone="low")
         self._cards: dict[tuple[str, int], AccountCard] = {}
@@ -47,6 +49,7 @@ class Overview(QWidget):
         parts = (
             self._banner,
             self._problems,
+            self._home_offer,
             self._welcome,
             self._old,
             self._imported,
@@ -71,6 +74,7 @@ class Overview(QWidget):
         self._fix.setText(phrases.fix_label(headline).replace("&", "&&") if headline.fix else "")
         self._fix.setVisible(headline.fix is not None)
         self._problems.say("\n".join(status.problems))
+        self._home_offer.show_status(status)
         self._welcome.show_status(status)
         self._old_text.say(words("window.old_plugins", names=", ".join(status.old_plugins)))
         self._old.setVisible(bool(status.old_plugins))

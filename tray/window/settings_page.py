@@ -16,6 +16,7 @@ from dsh_gauge.core.base.money import CURRENCIES, SYMBOLS, Currency, linked
 from dsh_gauge.core.settings import ResumeSettings, Settings, values
 from dsh_gauge.core.settings.file import change_settings, load_settings, written_values
 from dsh_gauge.core.settings.schema import AMOUNTS, as_table, key_named, read_value
+from dsh_gauge.core.storage.proxy_password import store_password
 from dsh_gauge.core.tasks.schedule import next_reset
 from dsh_gauge.core.views.account_phrases import AccountPhrases
 from dsh_gauge.core.views.explanation import explain_failure
@@ -301,6 +302,23 @@ class SettingsPage(QWidget):
             keys = [f"{amount}.{code}" for code in CURRENCIES]
             if changes.keys() & keys:
                 changes |= {key: self.fields[key].get() for key in keys}
+        if "proxy" not in changes:
+            self._write(changes)
+            return
+        # The keyring may open a dialog, so it is asked in the background.
+        home, proxy = self._context.home, values.proxy(changes["proxy"])
+        Background(self).run(
+            lambda: store_password(home, proxy),
+            lambda public: self._write(changes | {"proxy": public}),
+            self._refuse_proxy,
+        )
+
+    def _refuse_proxy(self, error: GaugeError) -> None:
+        cause = GaugeError("proxy_no_keyring") if error.key == "keyring_missing" else error
+        self.fields["proxy"].error.say(self._words.error(cause))
+        self._point_at(self.fields["proxy"].widget)
+
+    def _write(self, changes: dict[str, object]) -> None:
         try:
             change_settings(self._context.home.config, changes)
         except GaugeError as error:
