@@ -16,6 +16,7 @@ from .levels import Level, Lines, funds_level, lines_for, plan_level
 from .meter import Meter, MeteredCall
 from .prices import Price
 
+# How long a reading is believed once it can no longer be renewed.
 TRUST = timedelta(minutes=10)
 # The warning by time left starts at the first, and ends only above the second, so that it does not flicker.
 WARN_AT, WARN_UNTIL = timedelta(minutes=20), timedelta(minutes=40)
@@ -35,8 +36,8 @@ class AccountRecord(Struct):
     moved_at: datetime | None = None
     rose_at: datetime | None = None
     used_at: datetime | None = None
-    # Set when an estimate, and not the reading alone, made it critical. While that stop has sessions or tasks the
-    # reserve stays at `held_reserve`, in CNY: their stopping shrinks the estimate, which must not end the stop.
+    # Set when an estimate, and not the reading alone, made it critical. The estimate shrinks as the sessions stop,
+    # which would end the stop. So while any of them runs or waits, the reserve stays at `held_reserve`, in CNY.
     stopped_early: bool = False
     held_reserve: Decimal = ZERO
     doubt: Doubt = field(default_factory=Doubt)
@@ -45,7 +46,7 @@ class AccountRecord(Struct):
 class Account:
     def __init__(self, record: AccountRecord, billing: Billing | None = None) -> None:
         self.record = record
-        self.meter = Meter(billing, record.reading.currency if isinstance(record.reading, Funds) else "CNY")
+        self.meter = Meter(billing, self.funds.currency if self.funds else "CNY")
         self.is_running_out = False
         self.problem: Problem | None = Problem("not_read")
         self.failing_since = record.read_at
@@ -78,7 +79,7 @@ class Account:
         return self.meter.take_call(call, listed)
 
     def take_refusal(self) -> None:
-        """The provider has refused a call for money or quota."""
+        """The provider has refused a call for money or quota, so an empty reading is right after all."""
         moments = (self.record.used_at, self.record.read_at)
         self.record.doubt.take_refusal(max(filter(None, moments), default=None))
 
@@ -94,13 +95,23 @@ class Account:
         self.failing_since = self.failing_since or now
 
     @property
+    def funds(self) -> Funds | None:
+        """The last reading, if it is a wallet's."""
+        return self.record.reading if isinstance(self.record.reading, Funds) else None
+
+    @property
+    def plan(self) -> Plan | None:
+        """The last reading, if it is a plan's."""
+        return self.record.reading if isinstance(self.record.reading, Plan) else None
+
+    @property
     def is_doubted(self) -> bool:
         """Whether the reading says that nothing is left, while the provider goes on answering."""
         return self.record.doubt.holds
 
     def lines(self, settings: BalanceSettings) -> Lines:
         """The lines in force for a wallet. Every level and every face takes them from here."""
-        return self._lines_for(max(self.meter.reserve(), self._held_reserve()), settings)
+        return self._lines_for(self._reserve(), settings)
 
     def known_level(self, settings: BalanceSettings) -> Level:
         """The level of the last reading, however old."""
@@ -127,7 +138,7 @@ class Account:
     def level_for_step(self, settings: BalanceSettings, now: datetime) -> Level:
         """The level that a session is about to be told. From here on an early stop holds."""
         if self.is_early(settings):
-            reserve = convert(max(self.meter.reserve(), self._held_reserve()), self.meter.currency, "CNY")
+            reserve = convert(self._reserve(), self.meter.currency, "CNY")
             self.record.stopped_early, self.record.held_reserve = True, reserve
         else:
             self.end_early_stop()
@@ -135,9 +146,9 @@ class Account:
 
     def is_early(self, settings: BalanceSettings) -> bool:
         """Whether it is critical by the estimates, while the reading alone is not."""
-        funds = self.record.reading
+        funds = self.funds
         return (
-            isinstance(funds, Funds)
+            funds is not None
             and self.known_level(settings) == "critical"
             and funds_level(funds, ZERO, self._lines_for(ZERO, settings)) != "critical"
         )
@@ -152,8 +163,8 @@ class Account:
         Each task is given as its real price and the tokens of its context. All of them must be able to pay for a cold
         cache and some real steps, and still stand above the stop line that they will then have.
         """
-        funds = self.record.reading
-        if not (waiting and isinstance(funds, Funds)) or self.is_doubted:
+        funds = self.funds
+        if not (waiting and funds) or self.is_doubted:
             return ZERO
         work, reserve = self.meter.restart_costs(waiting)
         left = (funds.total if funds.can_pay else min(funds.total, ZERO)) - self.meter.unseen
@@ -162,15 +173,15 @@ class Account:
 
     def usable(self, settings: BalanceSettings) -> Decimal:
         """What a wallet can still spend before it reaches the stop line."""
-        funds = self.record.reading
-        if not isinstance(funds, Funds):
+        funds = self.funds
+        if funds is None:
             return ZERO
         return max(ZERO, funds.total - self.meter.unseen - self.lines(settings).stop_at)
 
     def watch_time_left(self, settings: BalanceSettings, now: datetime) -> None:
         """Start or end the warning by time left. It stays on between turns, until the pace is forgotten."""
         per_hour = self.meter.per_hour(now, over_at_least=60)
-        if self.meter.per_step is None or self.is_doubted or not isinstance(self.record.reading, Funds):
+        if self.meter.per_step is None or self.is_doubted or self.funds is None:
             self.is_running_out = False
         elif per_hour:
             limit = WARN_UNTIL if self.is_running_out else WARN_AT
@@ -190,6 +201,10 @@ class Account:
     def _lines_for(self, reserve: Decimal, settings: BalanceSettings) -> Lines:
         """Nothing is kept back from a reading that our calls do not lower, or tasks would stop and start for ever."""
         return lines_for(self.meter.currency, ZERO if self.meter.billing.record.is_frozen else reserve, settings)
+
+    def _reserve(self) -> Decimal:
+        """The money that is kept back for stopping well."""
+        return max(self.meter.reserve(), self._held_reserve())
 
     def _held_reserve(self) -> Decimal:
         return convert(self.record.held_reserve, "CNY", self.meter.currency) if self.record.stopped_early else ZERO

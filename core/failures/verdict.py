@@ -38,10 +38,8 @@ class Verdict(Struct, frozen=True):
 def read_failure(failure: Failure, now: datetime, patterns: Sequence[str] = ()) -> Verdict:
     text = _unescape(failure.message[:MAX_TEXT])
     kind, rule, evidence = _judge(failure, text, patterns)
-    if kind == "other" and rule != "none":
-        return Verdict(kind, None, rule, evidence)
-    if rule == "page":
-        return Verdict(kind, None, rule, evidence)
+    if rule == "page" or (kind == "other" and rule != "none"):
+        return Verdict(kind, None, rule, evidence)  # Any time that such a text names is not a reset.
     reset = stated_reset(text, now)
     if kind == "balance":
         # Money does not reset. This is a plan that also mentions the wallet behind its extra usage.

@@ -90,10 +90,6 @@ class AccountBook:
             self._spend.add(key, Spend(call.title, ZERO, steps, call.usage.total))
         return cost
 
-    def take_refusal(self, account: Account) -> None:
-        """The provider has refused a call for money or quota, so an empty reading is right after all."""
-        account.take_refusal()
-
     def spent_today(self, account: Account, now: datetime) -> Decimal:
         """In the account's present currency, whichever it was spent in."""
         return self._spend.on_day(now.astimezone().date(), account.meter.currency, account.record.id)

@@ -19,9 +19,7 @@ RECENT_USE = timedelta(minutes=30)
 
 
 def account_status(state: State, account: Account, now: datetime, routes: tuple[str, ...] = ()) -> AccountStatus:
-    record, settings = account.record, state.settings.balance
-    funds = record.reading if isinstance(record.reading, Funds) else None
-    problem = account.problem
+    record, settings, funds, problem = account.record, state.settings.balance, account.funds, account.problem
     return AccountStatus(
         id=record.id,
         name=_name(state, account),
@@ -31,7 +29,7 @@ def account_status(state: State, account: Account, now: datetime, routes: tuple[
         currency=funds.currency if funds else None,
         total=funds.total if funds else None,
         wallets=funds.wallets if funds else (),
-        windows=record.reading.windows if isinstance(record.reading, Plan) else (),
+        windows=account.plan.windows if account.plan else (),
         read_at=record.read_at and record.read_at.replace(microsecond=0),
         stale=problem is not None and record.reading is not None,
         problem=state.words.problem(problem) if problem else None,
@@ -53,7 +51,7 @@ def account_statuses(state: State, with_tasks: set[str | None], now: datetime) -
     views.sort(key=lambda view: (view.name, view.routes))
     used = {view.id: at for view in views if (at := accounts[view.id].record.used_at)}
     in_use = {name for name, at in used.items() if now - at < RECENT_USE} | (with_tasks & {view.id for view in views})
-    if views and not in_use:  # The last one used; before any use, one that is fit for it.
+    if views and not in_use:  # Then it is the one used last or, before any use, the healthiest.
         fittest = min(views, key=lambda view: (view.level == "unknown", SEVERITY[view.level]))
         in_use = {max(used, key=lambda name: used[name], default=fittest.id)}
     names = [view.name for view in views]

@@ -10,10 +10,9 @@ from ..settings.file import change_settings
 from ..settings.values import model_name
 from ..tasks import lifecycle
 from ..tasks.blockers import Balance, Interrupted, User
-from ..tasks.decisions import Until
-from ..tasks.due import due
+from ..tasks.due import due, has_come
 from ..tasks.facts import Choice
-from ..tasks.task import Asker, Ended, Task
+from ..tasks.task import LEFT_BY_RESUME_ALL, Asker, Ended, Task
 from .gatekeeper import Gatekeeper
 from .mover import Mover
 from .poller import Poller
@@ -42,7 +41,6 @@ class Actions:
     ) -> list[str]:
         """Resume now: one task, or all that wait. Returns their sessions.
 
-        The original of a fork goes on only by name, since the two would work in one folder.
         It lifts the guard only for the task that a person names, or that the command is `typed_in`.
         """
         state, now = self._state, self._clock()
@@ -54,7 +52,7 @@ class Actions:
                 for task in state.tasks.waiting()
                 if not task.hold
                 or (task.hold != "one_shot" and task.session == typed_in)
-                or (held_too and task.hold not in ("one_shot", "fork"))
+                or (held_too and task.hold not in LEFT_BY_RESUME_ALL)
             ]
         else:
             tasks = [self._resumable(session, by)]
@@ -72,7 +70,7 @@ class Actions:
 
     async def resume_on(self, session: str | None, model: str) -> list[str]:
         """Continue a waiting task on `ROUTE/MODEL`. This lifts neither the guard nor a cap."""
-        task, now = self._resumable(session or "", "person"), self._clock()
+        task, now = self._resumable(session, "person"), self._clock()
         to, wait = Choice.named(model_name(model)), task.main_wait
         if wait and to != Choice(wait.route, task.place.model):
             await self._mover.move(task, wait, to, is_chosen=True)
@@ -84,8 +82,10 @@ class Actions:
     def read_before_asking(self, session: str) -> None:
         """Whoever asks for a task that waits for money has probably just topped up."""
         task = self._state.tasks.by_session.get(session)
-        for wait in task.waits.values() if task and not task.lifted else ():
-            account = task and self._state.account_at(task.place, wait.route)
+        if task is None or task.lifted:
+            return
+        for wait in task.waits.values():
+            account = self._state.account_at(task.place, wait.route)
             if account and wait.asked_by and isinstance(wait.blocker, Balance):
                 self._gatekeeper.read_live(session, account)
 
@@ -103,7 +103,7 @@ class Actions:
 
     def dismiss(self, session: str | None) -> None:
         """The user has seen to a task that failed or was cut off."""
-        if not self._state.outcomes.dismiss((session or "").strip()):
+        if not self._state.outcomes.dismiss(_trimmed(session)):
             raise GaugeError("no_task", session=one_line(session or "", 80))
         self._state.save()
         self._changed()
@@ -113,7 +113,7 @@ class Actions:
         self._changed()
 
     def forget(self, session: str | None) -> None:
-        if (session or "").strip() not in self._state.tasks.by_session:
+        if _trimmed(session) not in self._state.tasks.by_session:
             self.dismiss(session)
             return
         task = self._waiting_task(session)
@@ -124,7 +124,7 @@ class Actions:
 
     def top_up(self, account: str | None) -> None:
         if account in self._state.accounts.readable:
-            self._poller.hope(account)
+            self._poller.expect_top_up(account)
 
     def set_auto_resume(self, enabled: bool) -> None:
         with self._state.problems.reporting("config"):
@@ -141,16 +141,14 @@ class Actions:
     def is_ready(self, route: str | None) -> bool:
         """Whether a route can work again or is due for a try. By default, the route that stopped last."""
         state, now = self._state, self._clock()
-        every = ((task, wait) for task in state.tasks.waiting() for wait in task.waits.values())
         # A hold or a closed Harness says nothing about a route.
-        waits = [(task, wait) for task, wait in every if not isinstance(wait.blocker, Interrupted | User)]
+        waits = [(task, wait) for task, wait in state.tasks.waits() if not isinstance(wait.blocker, Interrupted | User)]
         if chosen := [(task, wait) for task, wait in waits if route in (None, wait.route)]:
             task, wait = max(chosen, key=lambda pair: pair[1].stopped_at)
             world = self._worlds.world(task, wait.route, now)
-            awaited = due(wait, world)
-            return isinstance(awaited, Until) and awaited.at <= now and world.payer.level != "critical"
+            return has_come(due(wait, world), now) and world.payer.level != "critical"
         listed = state.listed_accounts()
-        # A route may be unknown to the app and still be right, but not one letter away from a known one.
+        # A route that the app does not know may still exist. One that is nearly a known name is taken for a typo.
         known = {wait.route for _, wait in waits}.union(*listed.values())
         if route and route not in known:
             from difflib import get_close_matches
@@ -164,7 +162,7 @@ class Actions:
         ]
         return not levels or any(level != "critical" for level in levels)
 
-    def _resumable(self, session: str, by: Asker) -> Task:
+    def _resumable(self, session: str | None, by: Asker) -> Task:
         task = self._waiting_task(session)
         if task.hold == "one_shot":
             raise GaugeError("one_shot", session=task.session)
@@ -173,8 +171,8 @@ class Actions:
         return task
 
     def _task(self, session: str | None) -> Task:
-        if (task := self._state.tasks.by_session.get((session or "").strip())) is None:
-            is_over = self._state.outcomes.has((session or "").strip())
+        if (task := self._state.tasks.by_session.get(_trimmed(session))) is None:
+            is_over = self._state.outcomes.has(_trimmed(session))
             raise GaugeError("task_over" if is_over else "no_task", session=one_line(session or "", 80))
         return task
 
@@ -182,3 +180,8 @@ class Actions:
         if not (task := self._task(session)).waits:
             raise GaugeError("not_waiting", session=task.session)
         return task
+
+
+def _trimmed(session: str | None) -> str:
+    """An id may have been pasted with spaces around it."""
+    return (session or "").strip()

@@ -253,14 +253,14 @@ class App:
             self.poller.start_due(self.keeper.demands(now), now),
         ]
         rulings = self.worlds.rulings(now)
-        if self.keeper.tidy(rulings, now):
+        if self.keeper.drop_needless(rulings, now):
             rulings = self.worlds.rulings(now)
         with state.problems.storing(now):
             state.save()
         self.waker.share_parked()
         self.waker.start(rulings)
         self.mover.start(rulings)
-        self.gatekeeper.call_forward(rulings)
+        self.gatekeeper.send_ask_again(rulings)
         self._show(build_status(state, self.worlds, rulings, now), now)
         times += [decision.at for *_, decision in rulings if isinstance(decision, Until | InLine | Trying)]
         times += [moves_at(task, wait) for task, wait, world, _ in rulings if world.fallback]

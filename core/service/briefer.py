@@ -12,7 +12,6 @@ from ..accounts.meter import HANDOFF_STEPS
 from ..base.files import stamp
 from ..base.money import ZERO
 from ..protocol.messages import Order
-from ..providers.readings import Funds
 from ..tasks.blockers import Balance
 from ..tasks.facts import Call, Memo
 from ..tasks.guard import News, is_repeat, tell
@@ -40,7 +39,7 @@ class Briefer:
     def order(self, call: Call, account: Account | None, *, is_try: bool, now: datetime) -> Order:
         state = self._state
         task, settings, words = state.tasks.by_session[call.root], state.settings.balance, state.words
-        # A wake message says this itself. A typed prompt has replaced that message.
+        # The wake message would have named the handoff and the dead subagents, but a typed prompt has replaced it.
         is_take_over = call.prompted and (is_try or bool(task.dead)) and not is_repeat(call)
         # Subagents can also die while their parent's call waits for the app.
         has_lost_subagents = call.again and bool(task.dead) and not (call.is_subagent or is_repeat(call))
@@ -51,7 +50,7 @@ class Briefer:
             text = words.join([words("agent.passed") if has_passed else "", reminder])
             memo = Memo(call.turn, call.step)
             return Order("go", memo, f"[dsh-gauge] {text}" if text else None, is_urgent=bool(text), is_try=is_try)
-        stop_at = account.lines(settings).stop_at if isinstance(account.record.reading, Funds) else ZERO
+        stop_at = account.lines(settings).stop_at if account.funds else ZERO
         news = News(
             account=account.record.id,
             level=self._level(account, call, now),
@@ -81,10 +80,10 @@ class Briefer:
         checked_at = account.polled_at or record.read_at
         if checked_at and now - checked_at > TRUST and level != "critical":
             self._poller.want(record.id)
-            if call.memo.turn != call.turn:  # Only as a turn begins, or slow steps would be told nothing else.
+            if call.memo.turn != call.turn:  # Not within a turn, or a run of slow steps would always be told this.
                 return "unknown"
         # A plan is never stopped early: the provider's refusal pauses the task. A subagent writes no handoff.
-        may_work_on = call.is_subagent or not isinstance(record.reading, Funds)
+        may_work_on = call.is_subagent or account.funds is None
         return "low" if level == "critical" and may_work_on else level
 
     def _note_handoff(self, task: Task, call: Call, is_under_way: bool, now: datetime) -> Task:

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from ..accounts.account import Account
 from ..base.money import ZERO, Currency, convert
-from ..providers.readings import Funds, Plan
 from ..tasks.blockers import Cap, Peak
 from ..tasks.budget import Budget, Room, alarms_rung, worst_cost
 from ..tasks.facts import Call
@@ -41,12 +40,12 @@ class Caps:
         limits = self._files.settings.limits
         currency = account.meter.currency if account else "CNY"
         task_cap, day_cap = limits.task[currency], limits.day[currency]
-        if account is None or not (task_cap or day_cap) or isinstance(account.record.reading, Plan):
+        if account is None or not (task_cap or day_cap) or account.plan:
             return None
         standing = self._standings.of(session)
         own = convert(sum((f.worst for f in self._flights.values() if f.root == session), ZERO), "CNY", currency)
         rooms = []
-        # A grant is of the cap as it was. A new cap is a new word from the user.
+        # What Resume now has granted holds for that day, and only until the user changes the cap.
         if day_cap and (standing.granted_on, standing.granted_cap) == (now.astimezone().date(), limits.day["CNY"]):
             rooms.append(Room("day", day_cap, self._total(standing.grant_tab, currency), own))
         elif day_cap:
@@ -61,7 +60,7 @@ class Caps:
         """The routes that a cap applies to. Work on them does not begin while the app is away."""
         limits, accounts = self._files.settings.limits, self._accounts
         paying = ((route, accounts.by_id[name]) for (_, route), name in accounts.routes.items())
-        wallets = ((route, one.meter.currency) for route, one in paying if isinstance(one.record.reading, Funds))
+        wallets = ((route, one.meter.currency) for route, one in paying if one.funds)
         return sorted({route for route, currency in wallets if limits.task[currency] or limits.day[currency]})
 
     def peak_ends_at(self, session: str, account: Account | None, now: datetime) -> datetime | None:
@@ -71,7 +70,7 @@ class Caps:
         ends_at = self._files.prices.peak_ends(account.record.provider, now)
         return None if ends_at == self._standings.of(session).peak_waived_until else ends_at
 
-    def take_off(self, call: Call, task: Task, account: Account | None, now: datetime) -> int | None:
+    def begin_call(self, call: Call, task: Task, account: Account | None, now: datetime) -> int | None:
         """A call goes out. Returns how many more the task may make without asking, if a cap limits that."""
         price = account and self.budget(call.root, account, now) and self._accounts.price(account, call.model, now)
         if not (account and price):
@@ -83,7 +82,7 @@ class Caps:
         budget = self.budget(call.root, account, now)
         return budget.spare_calls(worst) if budget and worst else None
 
-    def land(self, session: str, purpose: str | None = None) -> None:
+    def end_call(self, session: str, purpose: str | None = None) -> None:
         self._flights.pop((session, purpose), None)
 
     def alarms(self, currency: Currency, now: datetime) -> int:
@@ -91,7 +90,7 @@ class Caps:
         return alarms_rung(self._accounts.spent_today_in(currency, now), self._files.settings.limits.alarm[currency])
 
     def can_count(self, route: str, account: Account | None) -> bool:
-        is_wallet = account is not None and not isinstance(account.record.reading, Plan)
+        is_wallet = account is not None and account.plan is None
         return is_wallet and route not in self._counted_in_tokens
 
     def take_cost(self, root: str, route: str, account: Account | None, cost: Decimal | None, *, is_step: bool) -> None:
@@ -121,7 +120,7 @@ class Caps:
 
         self._standings.change(task.session, renewed)
 
-    def tidy(self) -> None:
+    def forget_lost_calls(self) -> None:
         """Forget the calls of tasks that are over, or whose Harness has gone."""
         busy = {session for session, task in self._tasks.by_session.items() if task.busy}
         self._flights = {key: flight for key, flight in self._flights.items() if flight.root in busy}

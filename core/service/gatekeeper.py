@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from ..accounts.account import Account
 from ..protocol.messages import Order, Whereabouts
 from ..tasks import lifecycle
-from ..tasks.blockers import Balance, Quota, blocker_for
+from ..tasks.blockers import Balance, Blocker, Quota, blocker_for
 from ..tasks.decide import decide
 from ..tasks.decisions import Checking, Decision, Fail, Go
 from ..tasks.facts import Call
 from ..tasks.gate import Block, ReadFirst, admit
 from ..tasks.task import Task
-from ..views.waits import farewell, script_notice
+from ..views.waits import ending_sentence, script_notice
 from .briefer import Briefer
 from .harnesses import Harness
 from .mover import Mover
@@ -48,7 +48,7 @@ class Gatekeeper:
             if call.again:
                 return Order("fail", sentence=state.words("agent.ended"))
             return Order("pass" if call.failure else "go")
-        state.caps.land(call.session, call.purpose)
+        state.caps.end_call(call.session, call.purpose)
         if home := self._mover.way_back(call, task, now):
             order = self.ask(harness, replace(call, route=home.route, model=home.model))
             return replace(order, go_back_to=home)
@@ -69,7 +69,7 @@ class Gatekeeper:
             self.finish(harness, call.session)
         self._store(now)
         wait = task.waits.get(call.route) or task.main_wait
-        sentence = farewell(task, wait, isinstance(decision, Fail), state.words)
+        sentence = ending_sentence(task, wait, isinstance(decision, Fail), state.words)
         if isinstance(decision, Fail):
             return Order("fail", sentence=sentence)
         notice = script_notice(task, wait, state.words) if wait and task.place.is_script else None
@@ -81,10 +81,10 @@ class Gatekeeper:
             self._worlds.note_live_read(session, True)
             self._live_reads[session] = asyncio.create_task(self._read_live(session, account))
 
-    def take_flight(self, harness: Harness, call: Call) -> None:
+    def count_call_in_flight(self, harness: Harness, call: Call) -> None:
         """A call that was sent while the app was away is still out."""
         if task := self._state.tasks.by_session.get(call.root):
-            self._state.caps.take_off(call, task, self._state.account_at(task.place, call.route), self._clock())
+            self._state.caps.begin_call(call, task, self._state.account_at(task.place, call.route), self._clock())
             harness.running.add(call.session)
 
     def begin_answer(self, where: Whereabouts) -> None:
@@ -103,13 +103,13 @@ class Gatekeeper:
     def finish(self, harness: Harness, session: str) -> None:
         """The session makes no more calls for now."""
         harness.running.discard(session)
-        self._state.caps.land(session)
+        self._state.caps.end_call(session)
         for name, account in self._state.accounts.by_id.items():
             if account.meter.is_running(session):
                 account.meter.finish(session)
                 self._poller.want(name)
 
-    def call_forward(self, rulings: list[Ruling]) -> None:
+    def send_ask_again(self, rulings: list[Ruling]) -> None:
         """Have the plugin ask again about the paused calls whose answer has changed."""
         decided = {(ruling.task.session, ruling.wait.route): ruling for ruling in rulings}
         for harness in self._state.harnesses:
@@ -136,14 +136,15 @@ class Gatekeeper:
         """Returns whether waiting may help."""
         settings = self._state.settings.resume
         blocker = call.failure and blocker_for(call.failure, now, settings, billed=call.billed)
-        if blocker:
-            self._change(call.root, lambda task: lifecycle.block(task, call.session, call.route, blocker, now), now)
         if account and isinstance(blocker, Balance | Quota):
-            self._state.accounts.take_refusal(account)
-        if blocker is None and (stand_in := self._mover.false_start(call)):
-            self._change(call.root, lambda task: lifecycle.block(task, call.session, call.route, stand_in, now), now)
-            return True
+            account.take_refusal()
+        blocker = blocker or self._mover.false_start(call)
+        if blocker:
+            self._block(call, blocker, now)
         return blocker is not None
+
+    def _block(self, call: Call, blocker: Blocker, now: datetime) -> None:
+        self._change(call.root, lambda task: lifecycle.block(task, call.session, call.route, blocker, now), now)
 
     def _decide(self, call: Call, account: Account | None, now: datetime) -> Decision:
         tasks = self._state.tasks.by_session
@@ -154,9 +155,9 @@ class Gatekeeper:
                     self.read_live(call.root, account)
                 return Checking()
             case Block(blocker):
-                self._change(call.root, lambda task: lifecycle.block(task, call.session, call.route, blocker, now), now)
+                self._block(call, blocker, now)
                 decision = decide(tasks[call.root], self._worlds.world(tasks[call.root], call.route, now))
-                # The call is never let through in the same breath, whatever the wait's own rules say.
+                # A call that has just been blocked must ask again before it goes, even if its wait is over already.
                 return Checking() if isinstance(decision, Go) else decision
             case decision:
                 return decision
@@ -164,7 +165,7 @@ class Gatekeeper:
     def _let_go(
         self, harness: Harness, call: Call, task: Task, account: Account | None, go: Go, now: datetime
     ) -> Order:
-        spare_calls = self._state.caps.take_off(call, task, account, now)
+        spare_calls = self._state.caps.begin_call(call, task, account, now)
         if call.purpose:
             return Order("go")
         if go.is_try:

@@ -66,7 +66,7 @@ def harness_methods(app: "App", harness: Harness) -> Mapping[str, Method]:
         "gate": Method(Call, lambda _, call: gatekeeper.ask(harness, call)),
         "answering": Method(Whereabouts, lambda _, where: gatekeeper.begin_answer(where)),
         "spent": Method(Spent, spent),
-        "flying": Method(Call, lambda _, call: gatekeeper.take_flight(harness, call)),
+        "flying": Method(Call, lambda _, call: gatekeeper.count_call_in_flight(harness, call)),
         "catalogue": Method(Catalogue, catalogue),
         "left": Method(Whereabouts, lambda _, where: gatekeeper.leave(harness, where)),
         "archived": Method(Archived, archived),

@@ -49,12 +49,11 @@ class Harness:
     def pause(self, call: Call) -> None:
         self.paused.setdefault(call.root, {})[call.session] = call
 
-    def release(self, root: str, session: str) -> Call | None:
+    def release(self, root: str, session: str) -> None:
         calls = self.paused.get(root, {})
-        call = calls.pop(session, None)
+        calls.pop(session, None)
         if not calls:
             self.paused.pop(root, None)
-        return call
 
 
 class Harnesses:

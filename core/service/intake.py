@@ -22,7 +22,7 @@ def take_report(state: State, report: Report, now: datetime) -> None:
 def take_spent(state: State, spent: Spent, now: datetime) -> None:
     if not state.tasks.is_new(spent.place.boot, spent.order):
         return
-    state.caps.land(spent.session, spent.purpose)
+    state.caps.end_call(spent.session, spent.purpose)
     if not spent.usage.total:
         return
     route, is_step = spent.place.route, spent.purpose is None

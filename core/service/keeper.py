@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from ..base.money import show
-from ..providers.readings import Plan
 from ..storage.history import Entry, add_entries
 from ..tasks import lifecycle
 from ..tasks.blockers import Balance, Quota
@@ -34,7 +33,7 @@ class Keeper:
         state = self._state
         self._age_accounts(now)
         self._record_alarm(now)
-        state.caps.tidy()
+        state.caps.forget_lost_calls()
         state.outcomes.drop_old(now)
         state.standings.keep_only(state.tasks.by_session)
         for task in state.tasks.waiting():
@@ -51,8 +50,8 @@ class Keeper:
         for task in self._state.tasks.waiting():
             self._state.tasks.change(task.session, lifecycle.wake_up, now)
 
-    def tidy(self, rulings: list[Ruling], now: datetime) -> bool:
-        """Drop what a decision has made pointless. Returns whether there was any such thing."""
+    def drop_needless(self, rulings: list[Ruling], now: datetime) -> bool:
+        """Drop requests that cannot be granted, and waits whose subagents have gone. Returns whether there were any."""
         changes = []
         for task, wait, world, decision in rulings:
             if wait.asked_by and isinstance(decision, NeedsMoney | Capped | Until):
@@ -66,14 +65,13 @@ class Keeper:
     def demands(self, now: datetime) -> dict[str, Demand]:
         """The accounts whose readings some task waits for."""
         demands: dict[str, Demand] = {}
-        for task in self._state.tasks.waiting():
-            for wait in task.waits.values():
-                # A script may be waiting on its own task. Nothing waits on one that is otherwise held.
-                has_script = task.hold == "one_shot" and now - wait.stopped_at < lifecycle.PATIENCE
-                account = self._state.account_at(task.place, wait.route)
-                if account and isinstance(wait.blocker, Balance | Quota) and (has_script or not task.hold):
-                    demand = Demand(wait.stopped_at, isinstance(wait.blocker, Balance))
-                    demands[account.record.id] = max(demand, demands.get(account.record.id, demand))
+        for task, wait in self._state.tasks.waits():
+            # A held task needs no reading, unless it is held for a script, which may be in `dsh-gauge wait`.
+            has_script = task.hold == "one_shot" and now - wait.stopped_at < lifecycle.PATIENCE
+            account = self._state.account_at(task.place, wait.route)
+            if account and isinstance(wait.blocker, Balance | Quota) and (has_script or not task.hold):
+                demand = Demand(wait.stopped_at, isinstance(wait.blocker, Balance))
+                demands[account.record.id] = max(demand, demands.get(account.record.id, demand))
         # A session that has been moved goes back once its own route can pay.
         left = (wait for detour in self._state.standings.detours().values() for wait in detour.left.values())
         for wait in (wait for wait in left if now - wait.stopped_at < lifecycle.PATIENCE):
@@ -94,15 +92,14 @@ class Keeper:
         state = self._state
         stopped = {
             state.account_at(task.place, wait.route)
-            for task in state.tasks.waiting()
-            for wait in task.waits.values()
+            for task, wait in state.tasks.waits()
             if isinstance(wait.blocker, Balance)
         }
+        has_paused_calls = any(harness.paused for harness in state.harnesses)
         for account in state.accounts.by_id.values():
             if now < self._ticked_at:
                 account.rewind(now)
             account.meter.expire(now)
-            has_paused_calls = any(harness.paused for harness in state.harnesses)
             if account not in stopped and not account.meter.any_running and not has_paused_calls:
                 account.end_early_stop()
         self._ticked_at = now
@@ -110,7 +107,7 @@ class Keeper:
     def _plan_reset(self, task: Task) -> datetime | None:
         wait = task.main_wait
         account = wait and self._state.account_at(task.place, wait.route)
-        return account.record.reading.usable_at if account and isinstance(account.record.reading, Plan) else None
+        return account.plan.usable_at if account and account.plan else None
 
     def _notice_lost_harnesses(self, now: datetime) -> datetime | None:
         state = self._state

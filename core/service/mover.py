@@ -73,7 +73,7 @@ class Mover:
         detour = self._state.standings.of(call.root).detour
         if detour is None or task.waits or call.is_subagent or call.purpose or call.again or call.failure:
             return None
-        if (call.route, call.model) == (detour.home.route, detour.home.model) or is_repeat(call):
+        if detour.is_home(call.route, call.model) or is_repeat(call):
             return None
         begins_turn = call.step == 1 and call.memo.turn != call.turn
         if not (self._worlds.is_revoked(task) or (begins_turn and self._worlds.can_move(task, detour.home, now))):
@@ -97,7 +97,7 @@ class Mover:
         """The detour is over once the session's own model has answered."""
         state = self._state
         detour, task = state.standings.of(session).detour, state.tasks.by_session.get(session)
-        if detour and (route, model) == (detour.home.route, detour.home.model):
+        if detour and detour.is_home(route, model):
             state.standings.change(session, lambda standing: replace(standing, detour=None))
             if task:
                 state.tasks.announce(task, "moved_back", detour.home.name, self._clock())

@@ -7,7 +7,6 @@ from itertools import islice
 from ..accounts.prices import Usage
 from ..base.errors import GaugeError
 from ..base.money import show
-from ..providers.readings import Plan
 from ..tasks.facts import Choice
 from ..tasks.task import Task, Wait
 from ..views.status import Offer
@@ -51,5 +50,4 @@ def _label(state: State, task: Task, to: Choice, now: datetime) -> str:
     if account and (price := state.accounts.price(account, to.model, now)):
         cost = price.of(Usage(miss=sum(context.tokens for context in task.contexts)))
         return state.words("task.offer_cost", to=to.name, amount=show(cost, account.meter.currency))
-    is_plan = account is not None and isinstance(account.record.reading, Plan)
-    return state.words("task.offer_plan" if is_plan else "task.offer_unknown", to=to.name)
+    return state.words("task.offer_plan" if account and account.plan else "task.offer_unknown", to=to.name)

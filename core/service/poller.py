@@ -46,7 +46,7 @@ class Poller:
         self._matching = Matching()
         self._in_flight: dict[str, asyncio.Task[None]] = {}
         self._wanted: set[str] = set()
-        self._hoping: dict[str, datetime] = {}
+        self._top_up_clicked_at: dict[str, datetime] = {}
         # The accounts whose provider is a guess that their last reply did not fit.
         self._misfits: set[str] = set()
 
@@ -86,9 +86,9 @@ class Poller:
             self._wanted.add(name)
             self._changed()
 
-    def hope(self, name: str) -> None:
+    def expect_top_up(self, name: str) -> None:
         """The user has gone to top up."""
-        self._hoping[name] = self._clock()
+        self._top_up_clicked_at[name] = self._clock()
         self.want(name)
 
     def wake(self) -> None:
@@ -136,11 +136,11 @@ class Poller:
 
     def _activity(self, account: Account, demand: Demand | None) -> Activity:
         name = account.record.id
-        hopes = [self._hoping.get(name), demand.stopped_at if demand and demand.for_money else None]
+        top_up_signs = [self._top_up_clicked_at.get(name), demand.stopped_at if demand and demand.for_money else None]
         is_stop_unread = bool(demand and account.polled_at and account.polled_at < demand.stopped_at)
         return Activity(
             steps_run=account.meter.any_running,
-            hoping_since=max(filter(None, hopes), default=None),
+            top_up_due_since=max(filter(None, top_up_signs), default=None),
             task_waits=demand is not None,
             wanted=name in self._wanted or is_stop_unread,
         )
@@ -220,7 +220,7 @@ class Poller:
             )
 
     def _explained(self, problem: Problem, name: str) -> Problem:
-        """Once no probe has fitted its host either, a misfit's own problem would only mislead."""
+        """The problem to show for a wrong guess. If no probe fits its host either, it is that the host is unknown."""
         match = self._matching.accounts.get(name)
         if match is None or self._recogniser.provider_at(match.sources[0].origin):
             return problem

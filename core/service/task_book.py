@@ -11,9 +11,9 @@ from ..storage.history import Entry
 from ..storage.store import Store
 from ..tasks import lifecycle
 from ..tasks.events import Event, event_of, events_between
-from ..tasks.facts import Report
+from ..tasks.facts import Report, has_typed_since
 from ..tasks.reports import absorb
-from ..tasks.task import Ended, Task
+from ..tasks.task import Ended, Task, Wait
 from .outcome_book import OutcomeBook
 from .user_files import UserFiles
 
@@ -40,6 +40,10 @@ class TaskBook:
     def waiting(self) -> list[Task]:
         return [task for task in self._tasks.values() if task.waits]
 
+    def waits(self) -> list[tuple[Task, Wait]]:
+        """Every wait, with its task."""
+        return [(task, wait) for task in self._tasks.values() for wait in task.waits.values()]
+
     def subscribe(self, listener: Callable[[Event], None]) -> None:
         self._listeners.append(listener)
 
@@ -63,15 +67,14 @@ class TaskBook:
         before = self._tasks.get(report.session)
         after, at = absorb(before, report, self._files.settings.resume), min(report.at, now)
         self._publish(self._put(report.session, after, now))
-        # A report can also be about a session in which no work was going on.
+        # A report on a session in which no work was going on leaves no outcome.
         if isinstance(after, Ended) and (before or report.ending):
             task = before or Task(report.session, report.place, at)
             title = one_line(report.place.title, 200) or task.place.title
             task = replace(task, place=replace(task.place, title=title), opening=report.opening, typed=report.typed)
             self._outcomes.take_end(task, after, at)
-        is_typed = report.typed > (before.typed if before and before.opening == report.opening else 0)
         original = self._tasks.get(report.fork_of or "")
-        if is_typed and original and original.waits and not original.hold:
+        if original and original.waits and not original.hold and has_typed_since(before, report):
             self.change(original.session, lambda task: lifecycle.hold(task, "fork", now), now)
 
     def change(self, session: str, change: Change, now: datetime) -> bool:

@@ -18,13 +18,14 @@ from .decisions import (
     Trying,
     Until,
 )
-from .due import due, line_opens_at
+from .due import due, has_come, line_opens_at
 from .fallback import moves_at
 from .task import Task, Trial, Wait
 from .world import World
 
 # A try that has had no answer for this long no longer keeps others back.
 STALL = timedelta(seconds=60)
+# How long a script may pause under `resume.scripts = "brief"`.
 BRIEF = timedelta(minutes=15)
 
 
@@ -57,7 +58,7 @@ def _decide_wait(task: Task, wait: Wait, world: World) -> Go | Stay:
     if not world.settings.resume.enabled:
         return Manual()
     awaited = due(wait, world)
-    if not isinstance(awaited, Until) or awaited.at > world.now:
+    if not has_come(awaited, world.now):
         return awaited
     if world.obstacle:
         is_guess = isinstance(wait.blocker, Balance) and world.payer.level == "unknown"
@@ -88,14 +89,14 @@ def _when_asked(task: Task, wait: Wait, world: World) -> Go | Stay:
             return NeedsMoney(world.shortfall)
     if isinstance(wait.blocker, Cap | Peak):
         awaited = due(wait, world)
-        if not isinstance(awaited, Until) or awaited.at > world.now:
+        if not has_come(awaited, world.now):
             return awaited
     # The older plugin resumes only by itself, so it is no obstacle to someone who asks.
     return Go(is_try=True) if world.obstacle in (None, "rival") else Hindered(world.obstacle)
 
 
 def _in_line(task: Task, wait: Wait, world: World) -> Go | Stay:
-    """One task goes first, and its fate is that of the rest."""
+    """One task of the line tries first. If it gets through the rest follow, and if it fails they all wait on."""
     line, now = world.line, world.now
     if (opens_at := line_opens_at(wait, world)) > now:
         return Until(opens_at, "retry")

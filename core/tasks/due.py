@@ -22,7 +22,7 @@ def is_free_to_try(wait: Wait) -> bool:
 
 
 def is_our_own(wait: Wait) -> bool:
-    """The provider would have answered, so going on is no gamble and counts as no try."""
+    """Whether we stopped the task and the provider did not. Going on from such a wait is not counted as a try."""
     return isinstance(wait.blocker, Cap | Peak | User)
 
 
@@ -32,13 +32,18 @@ def gap(wait: Wait, tries: int, probes: int) -> timedelta:
 
 
 def due(wait: Wait, world: World) -> Awaited:
-    """What the wait itself is waiting for. An `Until` in the past means that it is over."""
+    """What the wait itself is waiting for. `has_come` says whether that is over."""
     found = _by_blocker(wait, world)
     if not isinstance(found, Until) or wait.tried_at is None or is_free_to_try(wait) or is_our_own(wait):
         return found
-    # Whatever a provider states, tries keep the ladder's distance. A top-up is a person's act, and no loop.
+    # Whatever reset a provider states, two tries are at least a step of the ladder apart.
+    # Only a top-up cuts that short: it takes a person, so it cannot cause a loop of tries.
     least = wait.tried_at + ladder(wait.tries)
     return found if found.at >= least or _is_topped_up(wait, world) else Until(least, "retry")
+
+
+def has_come(awaited: Awaited, now: datetime) -> bool:
+    return isinstance(awaited, Until) and awaited.at <= now
 
 
 def _by_blocker(wait: Wait, world: World) -> Awaited:
@@ -54,10 +59,9 @@ def _by_blocker(wait: Wait, world: World) -> Awaited:
         case Outage():
             return retry
         case Cap():
-            room = world.budget.full_room if world.budget else None
-            if room is None:
+            if (cap := world.reached_cap) is None:
                 return at_once
-            return Until(next_reset(world.now, MIDNIGHT), "midnight") if room.scope == "day" else Capped()
+            return Until(next_reset(world.now, MIDNIGHT), "midnight") if cap.scope == "day" else Capped()
         case Peak():
             return Until(world.peak_ends_at, "off_peak") if world.peak_ends_at else at_once
         case Interrupted() | User():
@@ -81,7 +85,7 @@ def _for_money(wait: Wait, world: World, retry: Until) -> Until | NeedsMoney | C
 def _after_refusal(wait: Wait, world: World) -> Until:
     if wait.hurried or _has_risen(wait, world):
         return Until(wait.stopped_at, "retry")
-    # A healthy reading after a refusal may only lag. While it still falls, that is the likelier story.
+    # A reading that is healthy after a refusal may only be late. So while it still falls, the try is put off.
     last_moved_at = max(wait.stopped_at, world.payer.moved_at or wait.stopped_at)
     return Until(min(last_moved_at, wait.stopped_at + READING_LAG) + ladder(wait.tries), "retry")
 
@@ -99,7 +103,7 @@ def _for_quota(wait: Wait, world: World, stated: datetime | None, retry: Until) 
 
 
 def _last_failure(wait: Wait, world: World) -> datetime:
-    """Another task's try speaks for this one too."""
+    """The latest failure on the account, whether this task met it or another in its line."""
     return max(wait.stopped_at, world.line.failed_at or wait.stopped_at)
 
 

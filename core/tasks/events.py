@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from .facts import has_typed_since
 from .task import Ended, Task
 
 
@@ -21,32 +22,45 @@ class Event(Struct, frozen=True):
 def events_between(before: Task | None, after: Task | Ended, now: datetime) -> list[Event]:
     """A task that has never waited has no events, unless it fails."""
     if isinstance(after, Ended):
-        if before is None or not (before.waits or before.recent_wait or after.outcome == "failed"):
-            return []
-        if before.hold == "user" and after.outcome == "finished":
-            return []  # It made no further call, so the hold never took effect.
-        if after.outcome in ("failed", "cut_off", "goal_blocked"):
-            return [event_of(before, "failed" if after.outcome == "failed" else "resumed", now, after.detail)]
-        finished = "continued" if before.is_parked else "resumed"
-        return [event_of(before, finished if after.outcome == "finished" else after.outcome, now)]
-    before = before or Task(after.session, after.place)
+        return _events_of_end(before, after, now) if before else []
+    return _events_of_change(before or Task(after.session, after.place), after, now)
+
+
+def _events_of_end(task: Task, ended: Ended, now: datetime) -> list[Event]:
+    if ended.outcome == "failed":
+        return [event_of(task, "failed", now, ended.detail)]
+    if not (task.waits or task.recent_wait):
+        return []
+    if ended.outcome in ("cut_off", "goal_blocked"):
+        return [event_of(task, "resumed", now, ended.detail)]
+    if ended.outcome != "finished":
+        return [event_of(task, ended.outcome, now)]
+    if task.hold == "user":
+        return []  # It made no further call, so the hold never took effect.
+    return [event_of(task, "continued" if task.is_parked else "resumed", now)]
+
+
+def _events_of_change(before: Task, after: Task, now: datetime) -> list[Event]:
     events = []
-    was_typed_in = after.typed > (before.typed if after.opening == before.opening else 0)
-    if before.is_parked and was_typed_in and before.hold != "one_shot":
+    if before.is_parked and has_typed_since(before, after) and before.hold != "one_shot":
         events.append(event_of(after, "taken_over", now))
+
+    # A wait that has just ended either proves to be over, or comes back as the same wait.
     recent = before.recent_wait
-    is_continued = recent is not None and recent.since in (wait.since for wait in after.waits.values())
-    has_proved_over = recent and recent != after.recent_wait and not is_continued
+    has_come_back = recent is not None and recent.since in (wait.since for wait in after.waits.values())
+    has_proved_over = recent and recent != after.recent_wait and not has_come_back
     if has_proved_over or (before.hold == "user" and not (after.hold or after.waits)):
         events.append(event_of(after, "resumed", now))
-    known = {kind for wait in (*before.waits.values(), recent if is_continued else None) if wait for kind in wait.kinds}
+
+    told = {kind for wait in before.waits.values() for kind in wait.kinds}
+    told.update(recent.kinds if recent and has_come_back else ())
     for wait in after.waits.values():
-        kind = wait.blocker.kind
-        if kind not in known and kind != "user":
-            title = after.place.title
+        kind, reason = wait.blocker.kind, wait.blocker.reason
+        if kind not in told and kind != "user":
             events.append(
-                Event(wait.stopped_at, f"parked_{kind}", after.session, title, wait.route, wait.blocker.reason)
+                Event(wait.stopped_at, f"parked_{kind}", after.session, after.place.title, wait.route, reason)
             )
+
     if after.hold and after.hold != before.hold and after.hold != "interrupted":
         events.append(event_of(after, f"held_{after.hold}", now, after.failure))
     return events

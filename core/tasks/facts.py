@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Protocol
 
 from msgspec import Meta, Struct
 
@@ -129,7 +129,8 @@ class Ending(Struct, frozen=True, omit_defaults=True):
 class Report(Struct, frozen=True, omit_defaults=True):
     """The whole state of a task after any change to it, so a later report can stand in for an earlier one.
 
-    `opening` names one stay of the session in a Harness's memory. `typed`, `woken` and `picks` count within that stay.
+    A stay is the time from a Harness's loading a session until it unloads it, and `opening` is the id of one stay.
+    `typed`, `woken` and `picks` count the user's prompts, our wake messages and the user's changes of model in it.
     """
 
     session: Name
@@ -153,6 +154,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     # The input that an earlier stay left behind has been put back.
     restored: bool = False
     subagents: tuple[Subagent, ...] = ()
+    # The subagents that have failed since the model last spoke.
     dead: tuple[Subagent, ...] = ()
     contexts: tuple[Context, ...] = ()
     question: Question | None = None
@@ -162,6 +164,21 @@ class Report(Struct, frozen=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         _check_time(self.at)
+
+
+class CountsPrompts(Protocol):
+    """A report, or anything that keeps a report's count of typed prompts."""
+
+    @property
+    def opening(self) -> str: ...
+
+    @property
+    def typed(self) -> int: ...
+
+
+def has_typed_since(earlier: CountsPrompts | None, later: CountsPrompts) -> bool:
+    """Whether the user has typed between the two. The count starts again at 0 when the session is opened anew."""
+    return later.typed > (earlier.typed if earlier and earlier.opening == later.opening else 0)
 
 
 class Call(Struct, frozen=True):

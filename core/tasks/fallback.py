@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 
 from ..failures.failure import Failure
 from .blockers import Balance, Outage, Quota
-from .decisions import Until
-from .due import due
+from .due import due, has_come
 from .standing import Detour
 from .task import Task, Wait
 from .world import World
@@ -17,7 +16,7 @@ LEAST_ROOM = 8192
 
 
 def moves_at(task: Task, wait: Wait) -> datetime | None:
-    """From when the wait is a reason to move. Throttling and our own stops are none."""
+    """From when the wait is a reason to move. Throttling, a cap, the peak and a hold never are."""
     if wait.blocker == Balance("subagents") and task.in_turn and wait.route == task.place.route:
         return None  # The root session is writing its handoff, and the task moves once that is done.
     if isinstance(wait.blocker, Outage):
@@ -42,5 +41,5 @@ def can_pay(world: World, waits: Iterable[Wait]) -> bool:
     payer = world.payer
     if payer.level == "critical" or payer.is_used_up or world.shortfall or world.peak_ends_at:
         return False
-    awaited = (due(wait, world) for wait in waits if isinstance(wait.blocker, Balance | Quota | Outage))
-    return all(isinstance(one, Until) and one.at <= world.now for one in awaited)
+    stops = (wait for wait in waits if isinstance(wait.blocker, Balance | Quota | Outage))
+    return all(has_come(due(wait, world), world.now) for wait in stops)

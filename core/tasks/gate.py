@@ -53,9 +53,7 @@ def admit(call: Call, task: Task, world: World) -> Decision | ReadFirst | Block:
 
 
 def _limit(world: World) -> Cap | Peak | None:
-    if world.budget and (room := world.budget.full_room):
-        return Cap(room.scope, room.cap, world.budget.currency)
-    return Peak() if world.peak_ends_at else None
+    return world.reached_cap or (Peak() if world.peak_ends_at else None)
 
 
 def _needs_live_read(call: Call, wait: Wait | None, is_stopped: bool, world: World) -> bool:
@@ -75,7 +73,7 @@ def _is_exempt(call: Call, task: Task, wait: Wait) -> bool:
 
 
 def _may_side_call_go(call: Call, task: Task, wait: Wait | None, is_guarded: bool, is_stopped: bool) -> bool:
-    if call.turn == 0:  # The user asked for it, so only the handoff's money is kept from it.
+    if call.turn == 0:  # The user asked for this call, so it is refused only to keep money for a handoff.
         return not (is_guarded and wait)
     if is_stopped or task.hold:
         return False

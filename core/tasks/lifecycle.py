@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ..settings import ResumeSettings
 from .blockers import Balance, Blocker, Cap, Interrupted, Outage, Quota, Rate, User
 from .due import is_free_to_try, is_our_own
+from .facts import Subagent
 from .task import Asker, Holder, Task, Trial, Wait
 
 PATIENCE = timedelta(hours=72)
@@ -23,6 +24,11 @@ def without_wait(task: Task, route: str) -> Task:
     return replace(task, waits={name: wait for name, wait in task.waits.items() if name != route})
 
 
+def all_dead(task: Task, newly_dead: tuple[Subagent, ...]) -> tuple[Subagent, ...]:
+    """The subagents whose death the model has yet to hear of, each once."""
+    return tuple(dict.fromkeys((*task.dead, *newly_dead)))[:MAX_DEAD]
+
+
 def block(task: Task, session: str, route: str, blocker: Blocker, at: datetime) -> Task:
     """A call of `session` has met a blocker."""
     recent = task.recent_wait if task.recent_wait and task.recent_wait.route == route else None
@@ -34,7 +40,8 @@ def block(task: Task, session: str, route: str, blocker: Blocker, at: datetime) 
     if before.blocker == handoff and task.is_parked and session != task.session and not before.trial:
         return task  # This subagent's call was out before the handoff, and the task still waits for money.
     if isinstance(blocker, Quota | Rate) and isinstance(before.blocker, Quota | Rate) and blocker.reset_at is None:
-        # A stated reset that proves early is followed by the ladder, and not by the reset hours.
+        # The reset that was stated has proved too early. It is kept, so that the next tries follow the ladder.
+        # With no reset at all the task would wait for the next of the reset hours.
         blocker = replace(blocker, reset_at=before.blocker.reset_at if blocker.kind == before.blocker.kind else None)
     wait = replace(
         before,
@@ -51,7 +58,7 @@ def block(task: Task, session: str, route: str, blocker: Blocker, at: datetime) 
 
 
 def begin_try(task: Task, session: str, route: str, now: datetime) -> Task:
-    """A try that someone asked for counts as none."""
+    """A call goes out to see whether the wait is over. One that someone asked for is not counted."""
     wait = task.waits[route]
     if not wait.asked_by and is_free_to_try(wait):
         wait = replace(wait, probes=wait.probes + 1)
@@ -91,7 +98,7 @@ def end_wait(task: Task, wait: Wait, trial: Trial | None = None) -> Task:
     if task.is_parked and wait == task.main_wait:
         return with_wait(task, replace(passed, trial=trial))  # The root session still has to be woken.
     task = replace(without_wait(task, wait.route), recent_wait=passed, replies_since_wait=1)
-    # A hold that came while the try was out still needs a wait to be shown by.
+    # The user may have held the task while the try was out. A held task needs a wait, or no face would list it.
     return hold(task, task.hold, wait.stopped_at) if task.hold else task
 
 
@@ -118,7 +125,7 @@ def interrupt(task: Task, settings: ResumeSettings, now: datetime) -> Task:
         recent_wait=None,
         lifted=False,
         busy=False,
-        dead=tuple(dict.fromkeys((*task.dead, *task.subagents)))[:MAX_DEAD],
+        dead=all_dead(task, task.subagents),
         subagents=(),
     )
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .facts import has_typed_since
 from .task import Ended, Task
 
 State = Literal["running", "waiting", "needs_you", "failed", "finished", "stopped"]
@@ -50,8 +51,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
 
 def outlasts(outcome: Outcome, task: Task, ended: Ended) -> bool:
     """A reminder or a queued job that goes well does not hide a failure which the user has not yet seen to."""
-    has_typed = task.typed > (outcome.typed if task.opening == outcome.opening else 0)
-    return outcome.needs_user and ended.outcome == "finished" and not (has_typed or task.goal)
+    return outcome.needs_user and ended.outcome == "finished" and not (has_typed_since(outcome, task) or task.goal)
 
 
 def outcome_of(task: Task, ended: Ended, at: datetime) -> Outcome | None:
@@ -60,13 +60,12 @@ def outcome_of(task: Task, ended: Ended, at: datetime) -> Outcome | None:
         return None
     started_at = task.started_at or at
     return Outcome(
-        task.session,
-        task.place.title,
-        ended,
-        task.typed_at or started_at,
-        started_at,
-        at,
-        False,
-        task.opening,
-        task.typed,
+        session=task.session,
+        title=task.place.title,
+        ended=ended,
+        attended_at=task.typed_at or started_at,
+        started_at=started_at,
+        at=at,
+        opening=task.opening,
+        typed=task.typed,
     )

@@ -9,19 +9,20 @@ from ..failures.failure import Failure
 from ..settings import ResumeSettings
 from . import lifecycle
 from .blockers import Balance, Blocker, Interrupted, Quota, User, blocker_for, reason_of
-from .facts import Ending, Report, Subagent
+from .facts import Ending, Report, Subagent, has_typed_since
 from .task import Ended, Task, Wait
 
 
 def absorb(task: Task | None, report: Report, settings: ResumeSettings) -> Task | Ended:
     task = task or Task(report.session, report.place, report.at, opening=report.opening)
+    was_typed_in = has_typed_since(task, report)
     task = _in_same_stay(task, report) if report.opening == task.opening else _in_new_stay(task, report, settings)
-    was_typed_in, was_woken, was_at = report.typed > task.typed, report.woken > task.woken, task.place
+    was_woken, old_place = report.woken > task.woken, task.place
     if _was_kept_for_nothing(task, report):
         return Ended("finished")
     task = _with_facts(task, report)
-    if was_at.route != task.place.route or was_at.model not in ("", task.place.model):
-        task = lifecycle.move(task, was_at.route, task.place.route)
+    if old_place.route != task.place.route or old_place.model not in ("", task.place.model):
+        task = lifecycle.move(task, old_place.route, task.place.route)
     if was_typed_in:
         task = replace(task, typed_at=report.at)
     if was_typed_in or was_woken:
@@ -55,14 +56,15 @@ def _interrupted(task: Task, settings: ResumeSettings, now: datetime) -> Task | 
 def _in_same_stay(task: Task, report: Report) -> Task:
     if not task.missing:
         return task
-    # Its Harness was only out of touch. A hurried wait is an earlier one, whose try was under way.
+    # Its Harness was only out of touch, so the interruption that `lose` assumed is taken back.
+    # An interruption that is hurried is a real, earlier one: its try was under way when the Harness went silent.
     real = (wait for wait in task.waits.values() if task.parked or wait.hurried or wait.blocker != Interrupted())
     task = replace(
         task,
         missing=False,
         waits={wait.route: wait for wait in real},
         hold=None if task.hold == "interrupted" and not task.parked else task.hold,
-        dead=tuple(subagent for subagent in task.dead if subagent not in _named(report.subagents)),
+        dead=tuple(subagent for subagent in task.dead if subagent not in _for_display(report.subagents)),
     )
     # If the user has held it meanwhile, it needs a wait that Resume can find.
     return lifecycle.hold(task, task.hold, report.at) if task.hold else task
@@ -111,8 +113,8 @@ def _with_facts(task: Task, report: Report) -> Task:
         is_goal_stranded=task.is_goal_stranded and report.goal is None,
         pending=report.pending,
         stranded=() if report.restored else tuple(entry for entry in task.stranded if entry.id not in queued),
-        subagents=_named(report.subagents),
-        dead=tuple(dict.fromkeys((*task.dead, *_named(report.dead))))[: lifecycle.MAX_DEAD],
+        subagents=_for_display(report.subagents),
+        dead=lifecycle.all_dead(task, _for_display(report.dead)),
         contexts=report.contexts or task.contexts,
         question=report.question and replace(report.question, text=provider_text(report.question.text, 200)),
         last_turn=_result(report.ending) if report.ending else task.last_turn,
@@ -126,10 +128,14 @@ def _result(ending: Ending) -> Ended:
         return Ended("cut_off")
     if ending.kind == "aborted":
         return Ended("stopped")
-    return Ended("failed", reason_of(ending.failure) if ending.failure else "")
+    return Ended("failed", _reason(ending))
 
 
-def _named(subagents: tuple[Subagent, ...]) -> tuple[Subagent, ...]:
+def _reason(ending: Ending) -> str:
+    return reason_of(ending.failure) if ending.failure else ""
+
+
+def _for_display(subagents: tuple[Subagent, ...]) -> tuple[Subagent, ...]:
     return tuple(replace(subagent, name=one_line(subagent.name, 80)) for subagent in subagents[: lifecycle.MAX_DEAD])
 
 
@@ -152,32 +158,35 @@ def _after_turn(task: Task, report: Report, ending: Ending, settings: ResumeSett
     if ending.kind == "interrupted" or (ending.kind == "aborted" and ending.cause != "hook"):
         return _interrupted(replace(task, in_turn=True), settings, report.at)
     if ending.kind == "abandoned":
-        return _stopped(task, report, None if route in task.waits else Balance("guard"))
+        return _parked(task, report, None if route in task.waits else Balance("guard"))
     wait = task.waits.get(route)
     if ending.replied and wait and not task.parked and wait.blocker != Balance("subagents"):
         task = task if task.hold else lifecycle.end_wait(task, wait)
     blocker = _blocker(ending, report.at, settings)
     if report.memo.hands_off and not isinstance(blocker, Balance):
-        return _stopped(task, report, Balance("handoff"))
+        return _parked(task, report, Balance("handoff"))
     if blocker:
-        return _stopped(task, report, blocker)
+        return _parked(task, report, blocker)
     if ending.kind in ("completed", "max-tokens") or task.parked:
         return task
-    # The turn failed for good. If it was a resume, the user is counting on it and must hear of that.
-    # Prompts that are queued behind it are work that only the user can call off.
+    return _after_failure(task, report.at, _reason(ending))
+
+
+def _after_failure(task: Task, at: datetime, failure: str) -> Task | Ended:
+    """The turn has failed for good. If it was a resume, the user is counting on it, so the task is held as failed."""
+    route = task.place.route
+    # Prompts that are queued behind it are work that only the user can call off, so that task is held too.
     if task.pending and not (route in task.waits or task.recent_wait or task.hold):
-        task = lifecycle.with_wait(task, Wait(route, User(), report.at, report.at))
+        task = lifecycle.with_wait(task, Wait(route, User(), at, at))
     if (wait := task.waits.get(route) or task.recent_wait) is None:
         return task
-    failure = reason_of(ending.failure) if ending.failure else ""
-    task = lifecycle.with_wait(replace(task, recent_wait=None), replace(wait, trial=None, asked_by=None))
-    # A script that fails for good has nothing more to wait for.
-    return (
-        Ended("failed", failure) if task.place.is_script else replace(task, parked=True, hold="failed", failure=failure)
-    )
+    if task.place.is_script:
+        return Ended("failed", failure)  # A script has nothing more to wait for.
+    task = lifecycle.with_wait(task, replace(wait, trial=None, asked_by=None))
+    return replace(task, recent_wait=None, parked=True, hold="failed", failure=failure)
 
 
-def _stopped(task: Task, report: Report, blocker: Blocker | None) -> Task:
+def _parked(task: Task, report: Report, blocker: Blocker | None) -> Task:
     route = task.place.route
     if blocker:
         task = lifecycle.block(task, task.session, route, blocker, report.at)

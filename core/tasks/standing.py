@@ -6,7 +6,7 @@ from decimal import Decimal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .facts import Choice, Report
+from .facts import Choice, Report, has_typed_since
 from .task import Wait
 
 # Amounts by account, in CNY at the table's prices. A price that is learned later then corrects them too.
@@ -20,6 +20,9 @@ class Detour(Struct, frozen=True, omit_defaults=True):
     left: dict[str, Wait]
     # The user chose the present model with Continue on, so it needs no place in `resume.fallback`.
     is_chosen: bool = False
+
+    def is_home(self, route: str, model: str) -> bool:
+        return (route, model) == (self.home.route, self.home.model)
 
 
 class Standing(Struct, frozen=True, omit_defaults=True):
@@ -42,10 +45,10 @@ class Standing(Struct, frozen=True, omit_defaults=True):
 
 def after_report(standing: Standing, report: Report) -> Standing:
     """A typed prompt renews the task's cap, and a model that the user picks is the session's own from then on."""
-    typed, picks = (standing.typed, standing.picks) if standing.opening == report.opening else (0, 0)
+    picks = standing.picks if standing.opening == report.opening else 0
     return replace(
         standing,
-        tab={} if report.typed > typed else standing.tab,
+        tab={} if has_typed_since(standing, report) else standing.tab,
         detour=None if report.picks > picks else standing.detour,
         opening=report.opening,
         typed=report.typed,
@@ -63,7 +66,7 @@ def after_spending(standing: Standing, account: str, amount: Decimal) -> Standin
 
 
 def after_move(standing: Standing, own: Choice, wait: Wait, *, is_chosen: bool = False) -> Standing:
-    """Each time that a route is left counts as a try on it, so the way back to it backs off."""
+    """Leaving a route again counts as a failed try on it, so the session waits longer before it next goes back."""
     detour = standing.detour or Detour(own, {})
     before = detour.left.get(wait.route)
     tries, probes = (before.tries + 1, max(before.probes + 1, wait.probes)) if before else (wait.tries, wait.probes)

@@ -10,6 +10,8 @@ from .facts import Context, Pending, Place, Question, Subagent
 
 # `one_shot` leaves a task to its script. `fork` means that the user works in a fork of it.
 Holder = Literal["user", "attempts", "age", "one_shot", "interrupted", "failed", "fork"]
+# `resume --all` leaves these held: the first is its script's to resume, and the second shares a folder with its fork.
+LEFT_BY_RESUME_ALL: tuple[Holder, ...] = ("one_shot", "fork")
 # `person` is Resume now, `prompt` is something that the user typed, and `model` is our tool.
 Asker = Literal["person", "prompt", "model"]
 
@@ -86,6 +88,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
     has_unread_prompt: bool = False
     handoff: Handoff | None = None
     goal: str | None = None
+    # The subagents that a failure or a shutdown has ended, until the model has been told of them.
     dead: tuple[Subagent, ...] = ()
     # Input that an earlier Harness had queued, until it is back in the session.
     stranded: tuple[Pending, ...] = ()

@@ -9,6 +9,7 @@ from msgspec import Struct
 from ..accounts.levels import Level
 from ..base.money import ZERO
 from ..settings import Settings
+from .blockers import Cap
 from .budget import Budget
 from .facts import Choice
 
@@ -27,7 +28,7 @@ class Payer(Struct, frozen=True):
     polled_at: datetime | None = None
     rose_at: datetime | None = None
     moved_at: datetime | None = None
-    # For a plan: the latest reset among its used-up windows, and whether nothing or all of it is used.
+    # For a plan: the latest reset among its used-up windows, whether none of it is used, and whether all is.
     usable_at: datetime | None = None
     is_full: bool = False
     is_used_up: bool = False
@@ -68,11 +69,19 @@ class World(Struct, frozen=True):
     peak_ends_at: datetime | None = None
     # The first of the routes that the user has named which can take the task now.
     fallback: Choice | None = None
-    # That is the session's own model. `is_revoked`: the user has taken its present one off the list.
+    # The fallback is the session's own model, from which it was moved earlier.
     is_way_home: bool = False
+    # The session was moved to a model that the user has since taken out of `resume.fallback`.
     is_revoked: bool = False
 
     @property
     def guards(self) -> bool:
         """Whether the user wants work stopped at `critical`."""
         return self.settings.balance.guard and self.settings.balance.snapshots != "off"
+
+    @property
+    def reached_cap(self) -> Cap | None:
+        """The cap that the task's next call would pass."""
+        if self.budget and (room := self.budget.full_room):
+            return Cap(room.scope, room.cap, self.budget.currency)
+        return None

@@ -12,6 +12,7 @@ from ..accounts.levels import SEVERITY
 from ..base.money import ZERO, Currency
 from ..tasks.blockers import Kind
 from ..tasks.outcomes import State
+from ..tasks.task import LEFT_BY_RESUME_ALL
 from .account_status import AccountStatus
 
 # Waits that the user's own limits impose. Resume now ends them only for the task that it names.
@@ -139,9 +140,8 @@ class Status(Struct, frozen=True):
     @property
     def held(self) -> tuple[TaskStatus, ...]:
         """The held tasks that `resume --all` would start."""
-        return tuple(
-            task for task in self.tasks if task.state == "held" and task.wait not in ("held_one_shot", "held_fork")
-        )
+        held = (task for task in self.tasks if task.state == "held")
+        return tuple(task for task in held if task.wait.removeprefix("held_") not in LEFT_BY_RESUME_ALL)
 
     @property
     def waiting(self) -> tuple[TaskStatus, ...]:

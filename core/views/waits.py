@@ -6,7 +6,7 @@ from typing import assert_never
 
 from ..base.language import Words
 from ..base.money import CENT, Currency, show
-from ..tasks.blockers import Balance, Blocker, Cap, Outage, Rate
+from ..tasks.blockers import Balance, Blocker, Cap, Kind, Outage, Rate
 from ..tasks.decisions import (
     Capped,
     Checking,
@@ -38,7 +38,7 @@ def task_status(
     wait, now, code = task.waits[world.route], world.now, _code(decision)
     at = decision.at.replace(microsecond=0) if isinstance(decision, Until) else None
     if at and code == "hours":
-        at -= MARGIN  # The hour is what the user set.
+        at -= MARGIN  # Show the hour that the user set, without the margin that the try adds.
     missing = decision.missing if isinstance(decision, NeedsMoney) else None
     amount = show(missing + CENT, currency) if missing and currency else None
     is_resuming = code == "resuming" and (wait.trial is not None or not task.is_parked)
@@ -70,7 +70,7 @@ def task_status(
     )
 
 
-def farewell(task: Task, wait: Wait | None, is_refused: bool, words: Words) -> str:
+def ending_sentence(task: Task, wait: Wait | None, is_refused: bool, words: Words) -> str:
     """The sentence that ends a turn which may not wait, or which can wait no longer because the app has gone."""
     cause = _cause(wait.blocker, words) if wait else words("task.guard")
     if task.place.is_script:
@@ -82,6 +82,12 @@ def script_notice(task: Task, wait: Wait, words: Words) -> str:
     if task.hold:
         return words("agent.script_held", session=task.session)
     return words("agent.script_waits", cause=_cause(wait.blocker, words))
+
+
+def cause_line(kind: Kind, reason: str, words: Words) -> str:
+    """`Out of money: Insufficient Balance`, or the kind alone where there is no reason."""
+    name = words(f"kind.{kind}")
+    return words("task.cause", kind=name, reason=reason) if reason else name
 
 
 def _code(decision: Decision) -> str:
@@ -110,8 +116,7 @@ def _code(decision: Decision) -> str:
 
 def _as_it_stands(blocker: Blocker, world: World) -> Blocker:
     """The user may have changed a cap since it stopped the task."""
-    room = world.budget.full_room if world.budget and isinstance(blocker, Cap) else None
-    return Cap(room.scope, room.cap, world.budget.currency) if room and world.budget else blocker
+    return (world.reached_cap or blocker) if isinstance(blocker, Cap) else blocker
 
 
 def _reason(blocker: Blocker, words: Words) -> str:
@@ -123,8 +128,7 @@ def _reason(blocker: Blocker, words: Words) -> str:
 
 
 def _cause(blocker: Blocker, words: Words) -> str:
-    kind, reason = words(f"kind.{blocker.kind}"), _reason(blocker, words)
-    return words("task.cause", kind=kind, reason=reason) if reason else kind
+    return cause_line(blocker.kind, _reason(blocker, words), words)
 
 
 def _is_brief(wait: Wait, now: datetime) -> bool:

@@ -151,7 +151,7 @@ def test_a_doubted_reading_is_said_until_a_refusal(books):
     books.read("0", 4)
     books.restart()
     assert "does not match" in books.phrases(5).doubt()
-    books.book.take_refusal(books.wallet)
+    books.wallet.take_refusal()
     assert books.phrases(5).doubt() == ""
 
 

@@ -277,7 +277,7 @@ def test_new_api_is_never_asked_more_than_it_allows_and_no_key_goes_unread(rig, 
             rig.restart()
         if moment == 150:
             rig.poller.wake()
-        rig.poller.hope("key-relay")
+        rig.poller.expect_top_up("key-relay")
         rig.settle()
     reads = [(at, key) for at, path, key in rig.asked if path == TOKEN]
     in_20_minutes = [sum(start <= at <= start + timedelta(minutes=20) for at, _ in reads) for start, _ in reads]
