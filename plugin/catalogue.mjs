@@ -1,5 +1,7 @@
 /** Telling the app what this Harness has: its models with their windows, and any service that it lacks. */
 
+import { debounced } from "./debounce.mjs";
+
 /** @import { Link } from "./link.mjs" */
 /** @import { Routes } from "./routes.mjs" */
 /** @import { Surface } from "./surface.mjs" */
@@ -8,16 +10,10 @@
 
 const MAX_MODELS = 500;
 const CHANGES = ["llm/adapters-updated", "settings/document-updated", "credentials/record-updated"];
-const SETTLE_MS = 200;
 
 /** @param {Context} ctx @param {Link} link @param {Sessions} sessions @param {Routes} routes @param {Surface} surface */
 export function reportCatalogue(ctx, link, sessions, routes, surface) {
-  /** @type {NodeJS.Timeout | undefined} */
-  let settling;
-  const changed = () => {
-    clearTimeout(settling);
-    settling = setTimeout(() => sessions.isUnloaded || sessions.attempt(report), SETTLE_MS).unref();
-  };
+  const changed = debounced(() => sessions.isUnloaded || sessions.attempt(report));
   for (const event of CHANGES) ctx.on(event, changed);
   link.onReady(changed);
   // Services appear one by one at the start.

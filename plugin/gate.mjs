@@ -95,7 +95,8 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
     const asked = askAboutStep(session);
     const decision = await next();
     const order = notes.hasCompacted ? await askAboutStep(session) : await asked;
-    // Adding to an empty list that ends the turn would buy a request. After a tool result it does not end it.
+    // A step whose input has all been dropped ends the turn, and adding a snapshot would make it a paid request.
+    // A step that only follows a tool result has no input either, but goes on.
     const isLast = decision.messages?.length === 0 && (step === 1 || messages.length > 0);
     if (decision.kind !== "enter" || isLast || signal.aborted) return decision;
     if (order.go_back_to) models.goBack(session, order.go_back_to);
@@ -114,7 +115,7 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
     Object.assign(notes, { turn, step, isStepPrompted, sent: undefined, hasCompacted: false });
     notes.isTurnPrompted ||= isStepPrompted;
     if (session === root) task.isStopped = false;
-    else if (isNewTurn) task.subagents.set(session, { id: session.id, name: sessions.label(session) });
+    else if (isNewTurn) sessions.addSubagent(session);
     // An older plugin saw this turn begin, and the model has replied, so someone has started the session.
     if (isNewTurn && step > 1 && session === root) task.woken += 1;
     if (isNewTurn) reports.post(root);
@@ -128,15 +129,19 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
     Object.assign(notes, { hasNews: false, wasParked: false });
     const order = await ask(describeCall(sessions, session));
     if (order) return noteSpareCalls(sessions, session, order);
-    // With no word from the app a call goes, unless the app has said that it must not, or that a cap needs its word.
-    const root = sessions.root(session);
-    const handsOff = sessions.notes(root).memo?.hands_off === true && sessions.notes(root).turn > 0;
-    const { task } = sessions.notes(root);
-    const isCapped = task.spareCalls === Infinity && surface.contract?.capped_routes?.includes(notes.route);
-    if (isWary || isCapped || task.spareCalls <= 0 || (handsOff ? session !== root : sessions.isPaused(root)))
-      return { verdict: "check" };
-    task.spareCalls -= 1;
+    if (isWary || needsApp(session)) return { verdict: "check" };
+    sessions.notes(sessions.root(session)).task.spareCalls -= 1;
     return goUnasked(session);
+  }
+
+  /** With no word from the app a call goes, unless a cap, a handoff or a pause rules that out. @param {Session} session */
+  function needsApp(session) {
+    const root = sessions.root(session);
+    const { task, memo, turn } = sessions.notes(root);
+    const isOnCappedRoute = surface.contract?.capped_routes?.includes(sessions.notes(session).route);
+    if (task.spareCalls <= 0 || (task.spareCalls === Infinity && isOnCappedRoute)) return true;
+    // During a handoff the root session goes on, and its subagents do not.
+    return memo?.hands_off === true && turn > 0 ? session !== root : sessions.isPaused(root);
   }
 
   /** The step still counts towards a handoff, and the user's prompt still renews that. @param {Session} session */

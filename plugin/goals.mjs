@@ -1,4 +1,4 @@
-/** A goal buys one round after another, so it is disarmed while its task is parked. */
+/** A goal starts one paid turn after another, so it is disarmed while its task is parked. */
 
 /** @import { Agent, Context } from "./types.mjs" */
 

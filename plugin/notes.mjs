@@ -44,9 +44,9 @@ export class Notes {
   sent;
   /** Why its call waits at the gate: for a live read, or for a blocker. @type {"check" | "pause" | undefined} */
   waits;
-  /** The app has news for the waiting call, and the function that ends its sleep. */
+  /** The app has news for the waiting call. */
   hasNews = false;
-  /** @type {(() => void) | undefined} */
+  /** Ends the waiting call's sleep. @type {(() => void) | undefined} */
   nudge;
   /** The turn is ending because its call could wait no longer. */
   isAbandoned = false;
@@ -84,7 +84,7 @@ class TaskNotes {
 
   /** Input that a step has taken from the inbox and not yet written to the log. @type {readonly Message[]} */
   claimed = [];
-  /** The last of it was a queued prompt, and not input for the next step. */
+  /** The last of the claimed input was a queued prompt, and not input for the next step. */
   claimedQueued = false;
   /** Input that is in the log, but perhaps not yet on disk. @type {Set<Message>} */
   unflushed = new Set();
@@ -106,6 +106,7 @@ class TaskNotes {
   parksItself = false;
   /** The user has stopped the task, and the news that a subagent was stopped must not start it again. */
   isStopped = false;
+  /** The next turn would only bring that news, so it is given back. */
   skipsTurn = false;
   /** The open turn was given back without a step. */
   isTurnSkipped = false;

@@ -9,7 +9,7 @@ import { extname } from "node:path";
 /** @import { Link } from "./link.mjs" */
 /** @import { Sessions } from "./sessions.mjs" */
 /** @import { Surface } from "./surface.mjs" */
-/** @import { Context, Contract } from "./types.mjs" */
+/** @import { Context } from "./types.mjs" */
 
 /** @typedef {{sessions: [string, string][], send: (view: unknown) => void, close: () => void}} Viewer */
 
@@ -121,7 +121,7 @@ class PageHost {
   }
 
   #showStopped() {
-    this.#show(/** @type {Contract & {stopped_page?: unknown}} */ (this.#surface.contract)?.stopped_page);
+    this.#show(this.#surface.contract?.stopped_page);
   }
 
   /** @param {unknown} view */

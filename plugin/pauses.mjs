@@ -29,6 +29,7 @@ export function pauseCalls(ctx, link, sessions, reports, stops, surface) {
   /** @type {Set<Notes>} */
   const waiting = new Set();
   const nudgeAll = () => waiting.forEach(nudge);
+  const isReplaced = () => sessions.isUnloaded && shared.gates > 0;
   link.onReady(nudgeAll);
   link.onClosed(nudgeAll);
   ctx.effect(() => nudgeAll);
@@ -81,7 +82,7 @@ export function pauseCalls(ctx, link, sessions, reports, stops, surface) {
     });
     if (signal.aborted) return undefined;
     if (order.verdict === "go") return letGo(session, noteSpareCalls(sessions, session, order));
-    if (sessions.isUnloaded && shared.gates > 0) {
+    if (isReplaced()) {
       // The copy of the plugin that has replaced this one takes over from here.
       notes.order = order;
       notes.hasNews = true;
@@ -104,7 +105,7 @@ export function pauseCalls(ctx, link, sessions, reports, stops, surface) {
     let silentMs = 0;
     let printed = "";
     while ((order.verdict === "pause" || order.verdict === "check") && !signal.aborted) {
-      if (silentMs >= (surface.contract?.patience_ms ?? 0) || (sessions.isUnloaded && shared.gates > 0)) break;
+      if (silentMs >= (surface.contract?.patience_ms ?? 0) || isReplaced()) break;
       if (order.verdict === "pause" && notes.waits !== "pause") await sessions.attempt(() => begin(session));
       notes.waits = notes.waits === "pause" ? "pause" : order.verdict;
       if (order.notice && order.notice !== printed) console.error(order.notice);

@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { debounced } from "./debounce.mjs";
 import { get, keyRoutes, withoutKey } from "./route-keys.mjs";
 import { RouteServices } from "./route-services.mjs";
 import { SIGNED_IN, SignedIn } from "./route-signed-in.mjs";
@@ -20,7 +21,6 @@ import { SIGNED_IN, SignedIn } from "./route-signed-in.mjs";
  * @property {string} [topUpUrl]
  */
 
-const SETTLE_MS = 200;
 /** How long a Harness that does not say when it is ready gets to start. */
 const START_MS = 3000;
 /** The label that some keys begin with, such as `sk-api-`. It tells a provider's kinds of account apart. */
@@ -37,8 +37,6 @@ export class Routes {
   #routes = [];
   /** @type {Promise<void>} */
   #reporting = Promise.resolve();
-  /** @type {NodeJS.Timeout | undefined} */
-  #settling;
   #hasReadySignal;
   #signedIn;
   #queued = false;
@@ -71,11 +69,8 @@ export class Routes {
       this.#report();
     });
     surface.onChange(() => this.#report());
-    // Routes vanish one by one at shutdown, and the pause lets the plugin go first.
-    const changed = () => {
-      clearTimeout(this.#settling);
-      this.#settling = setTimeout(() => this.#report(), SETTLE_MS).unref();
-    };
+    // Routes vanish one by one at shutdown. The delay lets the plugin be unloaded before it reports that.
+    const changed = debounced(() => this.#report());
     for (const event of CHANGES) ctx.on(event, changed);
     ctx.inject(["sessionController"], () => {
       this.resumable = true;

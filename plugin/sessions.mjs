@@ -79,10 +79,11 @@ export class Sessions {
     return (this.#ctx.get("sessionTitle")?.get?.(session)?.title ?? "").slice(0, 400);
   }
 
-  /** The name that a subagent was given. @param {Session} session @returns {string} */
-  label(session) {
+  /** Count a subagent among its task's members, by the name that it was given. @param {Session} session */
+  addSubagent(session) {
     const projected = this.#ctx.get("sessionProjections")?.snapshot?.(session, ["subagent"]);
-    return (projected?.values.subagent?.label || session.id).slice(0, 400);
+    const name = (projected?.values.subagent?.label || session.id).slice(0, 400);
+    this.notes(this.root(session)).task.subagents.set(session, { id: session.id, name });
   }
 
   /** @param {Session} session @returns {Promise<readonly SessionEvent[]>} */

@@ -1,6 +1,7 @@
 /** The policy, tools and slash commands, registered as the app's `agent.json` describes them. */
 
 import { readFileSync } from "node:fs";
+import { debounced } from "./debounce.mjs";
 import { SOURCE } from "./messages.mjs";
 
 /** @import { Link } from "./link.mjs" */
@@ -17,8 +18,6 @@ export class Surface {
   #text = "";
   /** @type {Set<() => void>} */
   #renewals = new Set();
-  /** @type {NodeJS.Timeout | undefined} */
-  #settling;
   #ctx;
   #link;
   #sessions;
@@ -34,17 +33,16 @@ export class Surface {
     link.onReady(() => this.#load());
     link.serve("contract", () => this.#load());
     // Rows come and go while the Harness runs, and one of them may be a plugin that we replace.
-    ctx.on("internal/plugin", () => {
-      clearTimeout(this.#settling);
-      this.#settling = setTimeout(() => this.#load(), 200).unref();
-    });
-    this.#keep("systemPrompt", (prompt, { policy }) =>
+    const reload = debounced(() => this.#load());
+    ctx.on("internal/plugin", reload);
+
+    this.#keepRegistered("systemPrompt", (prompt, { policy }) =>
       policy ? [() => prompt.section({ name: SOURCE, order: POLICY_ORDER, text: policy, interpolate: false })] : [],
     );
-    this.#keep("tools", (tools, contract) =>
+    this.#keepRegistered("tools", (tools, contract) =>
       this.#ours(contract.tools).map((tool) => () => tools.register(this.#tool(tool))),
     );
-    this.#keep("commands", (commands, contract) =>
+    this.#keepRegistered("commands", (commands, contract) =>
       this.#ours(contract.commands).map((command) => () => commands.register(this.#command(command))),
     );
   }
@@ -81,7 +79,7 @@ export class Surface {
    * @param {string} service
    * @param {(service: any, contract: Contract) => (() => () => void)[]} registrations
    */
-  #keep(service, registrations) {
+  #keepRegistered(service, registrations) {
     this.#ctx.inject([service], (ctx) => {
       /** @type {(() => void)[]} */
       let disposers = [];

@@ -101,9 +101,8 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
 
   /** Its first step is some way off, and the Harness may end before that. @param {Session} session */
   function onSubagentStart(session) {
-    const root = sessions.root(session);
-    sessions.notes(root).task.subagents.set(session, { id: session.id, name: sessions.label(session) });
-    reports.post(root);
+    sessions.addSubagent(session);
+    reports.post(sessions.root(session));
   }
 
   /** @param {Session} session @param {SessionEvent} event */

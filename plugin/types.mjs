@@ -68,6 +68,7 @@
  * @property {string} gone
  * @property {string} offline
  * @property {string} unsupported
+ * @property {unknown} [stopped_page] The page's view while the app is away.
  * @property {{name: string}[]} tools
  * @property {{name: string}[]} commands
  */
