@@ -54,18 +54,18 @@ class Request:
     @property
     def texts(self) -> list[str]:
         """Every text in the user's role, tool results included, oldest first."""
-        return [
-            text for message in self.body["messages"] if message["role"] in ("user", "tool") for text in _texts(message)
-        ]
+        return _user_texts(self.body["messages"])
 
     @property
     def new_texts(self) -> list[str]:
         """Those since the model last spoke."""
         messages = self.body["messages"]
         last = max((i for i, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
-        return [
-            text for message in messages[last + 1 :] if message["role"] in ("user", "tool") for text in _texts(message)
-        ]
+        return _user_texts(messages[last + 1 :])
+
+
+def _user_texts(messages: list[dict[str, Any]]) -> list[str]:
+    return [text for message in messages if message["role"] in ("user", "tool") for text in _texts(message)]
 
 
 def _texts(item: dict[str, Any]) -> list[str]:
@@ -167,11 +167,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, page: Page) -> None:
         data = (page.body if isinstance(page.body, str) else json.dumps(page.body)).encode()
+        headers = {"Content-Type": "application/json", "Content-Length": str(len(data))} | page.headers
         with suppress(OSError):
             self.send_response(page.status)
-            for name, value in (
-                {"Content-Type": "application/json", "Content-Length": str(len(data))} | page.headers
-            ).items():
+            for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(data)

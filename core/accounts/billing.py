@@ -248,7 +248,7 @@ class Billing:
             del self.calls[:old], self._times[:old], self._totals[:old]
 
     def _drop_oldest_calls(self) -> None:
-        """A tenth goes at once, so that this is rare. The moves that may have shown those calls teach no more."""
+        """A tenth goes at once, so that this is rare. Moves that may have shown those calls are dropped with them."""
         old, record = MAX_CALLS // 10, self.record
         last_dropped = self._times[old - 1]
         record.blind_at, record.earlier_factor = max(record.blind_at, last_dropped), record.factor

@@ -12,7 +12,7 @@ from .meter import READING_LAG
 ANSWERS_TO_DOUBT = 2
 
 
-def reads_empty(reading: Reading) -> bool:
+def _reads_empty(reading: Reading) -> bool:
     if isinstance(reading, Funds):
         return reading.total <= 0 or not reading.can_pay
     return reading.tightest.percent_left <= 0
@@ -39,7 +39,7 @@ class Doubt(Struct):
 
     def take_reading(self, reading: Reading, now: datetime, *, has_moved: bool, follows_calls: bool) -> None:
         """`follows_calls`: the wallet has been falling with our calls, so it may only be late in showing arrears."""
-        if not reads_empty(reading):
+        if not _reads_empty(reading):
             self._start(None)
         elif has_moved or self.counts_from is None:
             self._start(max(now, self.counts_from or now))

@@ -19,8 +19,8 @@ CLOSE_MATCH, EXACT_MATCH = 0.97, 0.995
 FALLS_FOR_A_PATTERN = 6
 # Falls that are this many times larger or smaller than our calls have some other cause than a price.
 MAX_FACTOR = 20
-# A higher price is believed once the falls are well above their rounding. A reading that is merely late looks like
-# a lower price, and a price that is too low loses the handoff, so that takes a real amount.
+# A higher price is believed once the falls are well above their rounding. A lower one is believed only once this
+# much is billed, because a late reading also looks like a lower price, and too low a price would lose the handoff.
 ROUNDINGS_TO_RAISE, BILLED_TO_LOWER = 10, 1.5
 
 

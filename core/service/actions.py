@@ -9,13 +9,13 @@ from ..base.text import one_line
 from ..settings.file import change_settings
 from ..settings.values import model_name
 from ..tasks import lifecycle
-from ..tasks.blockers import Balance, Interrupted, User
-from ..tasks.due import due, has_come
+from ..tasks.blockers import Balance
 from ..tasks.facts import Choice
 from ..tasks.task import LEFT_BY_RESUME_ALL, Asker, Ended, Task
 from .gatekeeper import Gatekeeper
 from .mover import Mover
 from .poller import Poller
+from .readiness import is_route_ready
 from .state import State
 from .waker import Waker
 from .worlds import Worlds
@@ -139,28 +139,7 @@ class Actions:
         await asyncio.gather(*(self._poller.read_live(self._state.accounts.by_id[name]) for name in names))
 
     def is_ready(self, route: str | None) -> bool:
-        """Whether a route can work again or is due for a try. By default, the route that stopped last."""
-        state, now = self._state, self._clock()
-        # A hold or a closed Harness says nothing about a route.
-        waits = [(task, wait) for task, wait in state.tasks.waits() if not isinstance(wait.blocker, Interrupted | User)]
-        if chosen := [(task, wait) for task, wait in waits if route in (None, wait.route)]:
-            task, wait = max(chosen, key=lambda pair: pair[1].stopped_at)
-            world = self._worlds.world(task, wait.route, now)
-            return has_come(due(wait, world), now) and world.payer.level != "critical"
-        listed = state.listed_accounts()
-        # A route that the app does not know may still exist. One that is nearly a known name is taken for a typo.
-        known = {wait.route for _, wait in waits}.union(*listed.values())
-        if route and route not in known:
-            from difflib import get_close_matches
-
-            for near in get_close_matches(route, known, 1, 0.92):
-                raise GaugeError("misspelt_route", route=one_line(route, 60), near=near)
-        names = [name for name, routes in listed.items() if route is None or route in routes]
-        readable = [state.accounts.by_id[name] for name in names if name in state.accounts.readable]
-        levels = [
-            account.level(state.settings.balance, now) if account.polled_at else "critical" for account in readable
-        ]
-        return not levels or any(level != "critical" for level in levels)
+        return is_route_ready(self._state, self._worlds, route, self._clock())
 
     def _resumable(self, session: str | None, by: Asker) -> Task:
         task = self._waiting_task(session)

@@ -15,7 +15,7 @@ from ..storage import outbox
 from ..storage.history import Entry, add_entries
 from ..tasks.decisions import InLine, Trying, Until
 from ..tasks.fallback import moves_at
-from ..views.notices import Notice, NoticeBoard
+from ..views.notice_board import Notice, NoticeBoard
 from ..views.phrases import Phrases
 from ..views.status import Status
 from .actions import Actions

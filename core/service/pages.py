@@ -44,7 +44,7 @@ class PageView(Struct, frozen=True):
     usual_figure: Figure | None = None
 
 
-class Outcome(Struct, frozen=True):
+class DeedResult(Struct, frozen=True):
     """Why a deed was refused, or nothing if it was done."""
 
     refusal: str = ""
@@ -93,17 +93,17 @@ class Pages:
                 audience.last_sent = view
                 harness.peer.notify("page_view", view)
 
-    async def carry_out(self, deed: Deed) -> Outcome:
+    async def carry_out(self, deed: Deed) -> DeedResult:
         """The new view is sent before the answer, so that a field never shows its old value again."""
         try:
             await self._do(deed)
         except GaugeError as error:
             is_about_field = error.setting == deed.target and error.place is None
-            return Outcome(self._state.words.error(error, beside_field=is_about_field))
+            return DeedResult(self._state.words.error(error, beside_field=is_about_field))
         except OSError as error:
-            return Outcome(self._state.words.error(GaugeError("system", cause=error)))
+            return DeedResult(self._state.words.error(GaugeError("system", cause=error)))
         self.show(self._current_status())
-        return Outcome()
+        return DeedResult()
 
     async def _do(self, deed: Deed) -> None:
         actions, target = self._actions, deed.target

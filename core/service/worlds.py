@@ -73,11 +73,9 @@ class Worlds:
         if route not in task.waits:
             account = self._state.account_at(task.place, route)
             return self._bare_world(task, route, account, payer_of(self._state, account, route, now), now)
-        payer = payer_id(self._state, task, route)
-        waits = self._state.tasks.waits()
-        cases = self._cases(
-            ((other, wait) for other, wait in waits if payer_id(self._state, other, wait.route) == payer), now
-        )
+        payer, waits = payer_id(self._state, task, route), self._state.tasks.waits()
+        on_account = [(other, wait) for other, wait in waits if payer_id(self._state, other, wait.route) == payer]
+        cases = self._cases(on_account, now)
         return next(world for other, world in cases if other.session == task.session and world.route == route)
 
     def can_move(self, task: Task, to: Choice, now: datetime, *, away_from: str | None = None) -> bool:

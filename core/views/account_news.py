@@ -58,7 +58,7 @@ def _of_level(account: AccountStatus, phrases: Phrases) -> Notice:
         key, left = "plan_used_up" if account.level == "critical" else "low", phrases.details(account, brief=True)
     else:
         key = "stopped_early" if account.stopped_early else account.level
-        left = words("account.window_left", left=phrases.left(account))
+        left = words("account.left", left=phrases.left(account))
     parts = [f"{account.name} {left}", phrases.time_left(account), phrases.early(account)]
     return Notice(words(f"headline.{key}", name=account.name), " · ".join(filter(None, parts)))
 

@@ -32,7 +32,7 @@ def headline(status: Status, words: Words) -> Headline:
         name=account and account.name,
         amount=show(status.limits.spent_today, status.limits.currency),
         features=", ".join(words(f"feature.{name}") for name in status.features_off),
-        count=_count(status, key),
+        count=len(_needing_user(status, key)),
     )
     is_closed = key != "closed" and any(task.is_harness_closed and task.state != "held" for task in status.tasks)
     rest = tallies(status, words, but=key)
@@ -49,7 +49,7 @@ def headline(status: Status, words: Words) -> Headline:
 
 def tallies(status: Status, words: Words, *, but: str = "") -> list[str]:
     """How many tasks stand still, by what they wait for."""
-    counts = {state: _count(status, state) for state in ("needs_you", "failed") if state != but}
+    counts = {state: len(_needing_user(status, state)) for state in ("needs_you", "failed") if state != but}
     held = sum(task.state == "held" and task.wait != "held_failed" for task in status.tasks)
     counts |= {"waiting": sum(task.state != "held" for task in status.tasks), "held": held}
     return [words(f"tally.{name}", count=count) for name, count in counts.items() if count]
@@ -62,8 +62,15 @@ def empty_wallets(status: Status) -> list[AccountStatus]:
     return [one for one in wallets if one.id in awaited or (one.in_use and one.level == "critical")]
 
 
-def _count(status: Status, state: str) -> int:
-    return sum(session.needs_user and session.state == state for session in status.sessions)
+def _needing_user(status: Status, state: str) -> list[SessionStatus]:
+    return [session for session in status.sessions if session.needs_user and session.state == state]
+
+
+def _shortage(wallet: AccountStatus, status: Status) -> str:
+    """The key of the headline for a wallet that keeps work from going on."""
+    if wallet.stopped_early:
+        return "stopped_early" if status.at_work else "too_little"
+    return "critical" if wallet.level == "critical" else "too_little"
 
 
 def _for_the_user(status: Status) -> _Situation | None:
@@ -71,15 +78,11 @@ def _for_the_user(status: Status) -> _Situation | None:
     waits = {task.wait for task in status.tasks}
     if not status.plugin_installed and not status.harnesses:
         return _Situation("no_plugin", "install")
-    for wallet in empty_wallets(status):
-        is_empty = wallet.level == "critical" and not wallet.stopped_early
-        is_stopping = wallet.stopped_early and bool(status.at_work)
-        return _Situation(
-            "critical" if is_empty else "stopped_early" if is_stopping else "too_little", "top_up", wallet
-        )
+    if wallets := empty_wallets(status):
+        return _Situation(_shortage(wallets[0], status), "top_up", wallets[0])
     for state in ("needs_you", "failed"):
-        for session in (one for one in status.sessions if one.needs_user and one.state == state):
-            return _Situation(state, "open" if status.harnesses else None, session=session)
+        if sessions := _needing_user(status, state):
+            return _Situation(state, "open" if status.harnesses else None, session=sessions[0])
     if waits & {"ready", "closed"}:
         return _Situation("closed")
     if any(task.kind == "cap" for task in status.waiting):
@@ -100,8 +103,8 @@ def _for_the_record(status: Status) -> _Situation:
         return _Situation("features_off")
     if worst and worst.level == "low":
         return _Situation("low", None if worst.windows else "top_up", worst)
-    for account in (account for account in status.accounts if account.running_out):
-        return _Situation("running_out", "top_up", account)
+    if running_out := [account for account in status.accounts if account.running_out]:
+        return _Situation("running_out", "top_up", running_out[0])
     if status.limits.alarms and status.at_work:
         return _Situation("alarm", "hold")
     if worst and worst.level == "unknown":

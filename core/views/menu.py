@@ -65,7 +65,7 @@ def build_menu(status: Status, phrases: Phrases) -> Menu:
 
 
 def resume_item(status: Status, words: Words) -> Item:
-    """Once nothing else waits, it is the way back from Pause all."""
+    """Resume now. When only held tasks are left, it resumes those, so that Pause all can be undone."""
     if status.waiting:
         return Item(words("menu.resume_count", count=len(status.waiting)), Action("resume"))
     if status.held:
@@ -79,11 +79,15 @@ def can_hold_all(status: Status) -> bool:
 
 def session_actions(session: SessionStatus, task: TaskStatus | None) -> list[str]:
     """What can be done with a session, besides opening it. `task` is its wait, if it has one."""
+    if task is None and session.is_over:
+        return ["dismiss"] if session.needs_user else []
     if task is None:
-        return ["hold"] if not session.is_over else ["dismiss"] if session.needs_user else []
+        return ["hold"]
     if task.command:
-        return ["forget"]
-    return [*{"waiting": ["resume", "hold"], "held": ["resume"]}.get(task.state, ["hold"]), "forget"]
+        return ["forget"]  # Only its script can resume it.
+    if task.state == "waiting":
+        return ["resume", "hold", "forget"]
+    return ["resume" if task.state == "held" else "hold", "forget"]
 
 
 def _news(status: Status, phrases: Phrases) -> list[Item]:

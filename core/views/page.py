@@ -105,12 +105,11 @@ def banner(session: SessionStatus, task: TaskStatus, status: Status, phrases: Ph
     has_failed = session.state == "failed"
     is_calm = task.state == "resuming" or task.kind == "peak" or task.is_set_aside
     when = until(task, words)
+    reason = " · ".join(filter(None, [provider_text(task.reason), _last_try(task, phrases)]))
     return Banner(
         title=words("state.failed" if has_failed else "kind.user" if task.is_set_aside else f"kind.{task.kind}"),
         until=when[:1].upper() + when[1:],
-        reason=""
-        if task.is_set_aside
-        else " · ".join(filter(None, [provider_text(task.reason), _last_try(task, phrases)])),
+        reason="" if task.is_set_aside else reason,
         tone="error" if has_failed else "calm" if is_calm else "warning",
         buttons=tuple(filter(None, buttons)),
     )
@@ -134,4 +133,4 @@ def _last_try(task: TaskStatus, phrases: Phrases) -> str:
 def _left(account: AccountStatus, phrases: Phrases) -> str:
     if account.level == "unknown":
         return phrases.words("headline.unknown", name=account.name)
-    return phrases.words("page.left", left=phrases.left(account))
+    return phrases.words("account.left", left=phrases.left(account))

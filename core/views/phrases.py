@@ -10,6 +10,7 @@ from ..providers.readings import Wallet, Window
 from .account_phrases import AccountPhrases
 from .account_status import AccountStatus
 from .headline import Headline, headline
+from .sessions import cause_line
 from .status import SessionStatus, Status, TaskStatus
 
 MOST_LISTED = 10
@@ -30,14 +31,12 @@ class Phrases:
         minutes = window.minutes or 0
         if name := {0: "quota", DAY: "day", WEEK: "week", MONTH: "month"}.get(minutes):
             return self.words(f"span.{name}")
-        return (
-            self.words("time.minutes", count=minutes)
-            if minutes % HOUR
-            else self.words("time.hours", count=minutes // HOUR)
-        )
+        if minutes % HOUR:
+            return self.words("time.minutes", count=minutes)
+        return self.words("time.hours", count=minutes // HOUR)
 
     def window(self, window: Window, *, with_reset: bool = True) -> str:
-        left = self.words("account.window_left", left=_percent(window.percent_left))
+        left = self.words("account.left", left=_percent(window.percent_left))
         if with_reset and window.resets_at:
             return self.words("account.window_resets", left=left, at=self.words.clock(window.resets_at, self.now))
         return left
@@ -154,20 +153,17 @@ class Phrases:
         more = [self.words("task.more", count=len(sessions) - len(lines))] if len(sessions) > len(lines) else []
         return "\n".join([self.words(f"task.{name}_count", count=len(sessions)), *lines, *more]) if lines else ""
 
-    def cause(self, task: TaskStatus) -> str:
+    def _cause(self, task: TaskStatus) -> str:
         if task.is_set_aside:
             return self.words("kind.user")
-        if task.wait == "held_failed":
-            return task.reason
-        kind = self.words(f"kind.{task.kind}")
-        return self.words("task.cause", kind=kind, reason=task.reason) if task.reason else kind
+        return task.reason if task.wait == "held_failed" else cause_line(task.kind, task.reason, self.words)
 
     def task_list(self, status: Status, limit: int | None = None) -> str:
         lines = [self.words("task.count", count=len(status.tasks)) if status.tasks else self.words("task.none")]
         for task in status.tasks[:limit]:
             lines += [
                 f"- {self.task_line(task)}",
-                f"  {task.session} · {one_line(self.cause(task), 140)}",
+                f"  {task.session} · {one_line(self._cause(task), 140)}",
             ]
             lines += [f"  {task.command}"] if task.command else []
             if task.offers and limit is None:

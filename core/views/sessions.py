@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from ..base.language import Words
 from ..base.money import Currency
+from ..tasks.blockers import Kind
 from ..tasks.outcomes import LEFT_ALONE, Outcome, State
 from ..tasks.task import Task
 from .status import SessionStatus, TaskStatus
@@ -26,6 +27,12 @@ def until(task: TaskStatus, words: Words) -> str:
 def wait_line(task: TaskStatus, words: Words) -> str:
     """Why it waits, and until when."""
     return task.why if task.is_set_aside else f"{words(f'kind.{task.kind}')} · {until(task, words)}"
+
+
+def cause_line(kind: Kind, reason: str, words: Words) -> str:
+    """`Out of money: Insufficient Balance`, or the kind alone where there is no reason."""
+    name = words(f"kind.{kind}")
+    return words("task.cause", kind=name, reason=reason) if reason else name
 
 
 def live_session(

@@ -31,7 +31,7 @@ class TaskNews:
         # The last topic that was told of each wait that still lasts.
         self._told_waits = {task.session: "held" for task in first.tasks if task.state == "held"}
         self._told_states = {one.session: (one.state, one.since) for one in first.sessions if one.is_over}
-        # Tasks whose wait the user has heard of will want to hear of their end too.
+        # The user has heard that these tasks went on, and will want to hear of their end too.
         self._followed: set[str] = set()
         self._happened: list[_Item] = []
 
@@ -91,10 +91,11 @@ class TaskNews:
                 )
 
     def _of_states(self, status: Status) -> Iterator[_Item]:
-        waiting = {task.session for task in status.tasks if task.wait == "held_failed"}
+        # A failed resume is told as news of its wait.
+        failed_resumes = {task.session for task in status.tasks if task.wait == "held_failed"}
         for one in status.sessions:
             is_new = self._told_states.get(one.session) != (one.state, one.since)
-            if is_new and one.session not in waiting and self._is_worth_telling(one):
+            if is_new and one.session not in failed_resumes and self._is_worth_telling(one):
                 yield _Item(one.state if one.state != "failed" else "died", one.session, one.name, one.detail)
 
     def _is_worth_telling(self, session: SessionStatus) -> bool:

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from ..base.language import Words
 from ..base.money import CENT, Currency, show
-from ..tasks.blockers import Balance, Blocker, Cap, Kind, Outage, Rate
+from ..tasks.blockers import Balance, Blocker, Cap, Outage, Rate
 from ..tasks.decisions import (
     Capped,
     Checking,
@@ -25,6 +25,7 @@ from ..tasks.decisions import (
 from ..tasks.due import MARGIN
 from ..tasks.task import Task, Wait
 from ..tasks.world import World
+from .sessions import cause_line
 from .status import TaskStatus
 
 # An outage or a throttle that passes within these is not worth a notification.
@@ -82,12 +83,6 @@ def script_notice(task: Task, wait: Wait, words: Words) -> str:
     if task.hold:
         return words("agent.script_held", session=task.session)
     return words("agent.script_waits", cause=_cause(wait.blocker, words))
-
-
-def cause_line(kind: Kind, reason: str, words: Words) -> str:
-    """`Out of money: Insufficient Balance`, or the kind alone where there is no reason."""
-    name = words(f"kind.{kind}")
-    return words("task.cause", kind=name, reason=reason) if reason else name
 
 
 def _code(decision: Decision) -> str:

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from dsh_gauge.core.tasks.events import Event
-from dsh_gauge.core.views.notices import NoticeBoard
+from dsh_gauge.core.views.notice_board import NoticeBoard
 from dsh_gauge.core.views.status import LimitsStatus
 from tests.support.facts import T0, account_view, at, phrases, session_view, status, task_view
 

@@ -15,7 +15,7 @@ class _Canvas:
         self.draw = ImageDraw.Draw(self.image)
 
     def at(self, units: float) -> int:
-        """Snapped towards the middle's pixel grid, so a symmetric shape stays symmetric."""
+        """Each half is rounded from its own edge, so that a symmetric shape stays symmetric."""
         pixels = units * self.size / 16
         return (round(pixels) if units <= 8 else self.size - round(self.size - pixels)) * OVERSAMPLE
 
@@ -43,7 +43,9 @@ def draw_icon(look: Look, size: int) -> Image.Image:
         canvas.block((3, 2, 13, 14), clear, 1.5)
         canvas.block((4, 12.5 - 9.5 * look.fill / FILL_STEPS, 12, 13), colour, 0.6)
         if look.level == "low":
-            canvas.draw.polygon([(canvas.at(x), canvas.at(y)) for x, y in ((5, 4), (11, 4), (8, 8))], colour)
+            canvas.draw.polygon(
+                [(canvas.at(across), canvas.at(down)) for across, down in ((5, 4), (11, 4), (8, 8))], colour
+            )
     if look.faded:
         canvas.image.putalpha(canvas.image.getchannel("A").point(lambda alpha: alpha * 0.5))
     if look.badge:

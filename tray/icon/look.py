@@ -55,7 +55,7 @@ def tooltip(status: Status, phrases: Phrases) -> str:
     elif worst.level == "unknown":
         parts = [f"{worst.name} {words('level.unknown')}"]
     else:
-        left = words("account.window_left", left=phrases.left(worst)) if worst.windows else phrases.left(worst)
+        left = words("account.left", left=phrases.left(worst)) if worst.windows else phrases.left(worst)
         parts = [f"{worst.name} {left}", phrases.age(worst) if worst.stale else phrases.time_left(worst)]
     parts += tallies(status, words)
     return one_line(" · ".join(filter(None, parts)), 120)
