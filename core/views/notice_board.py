@@ -26,11 +26,13 @@ class NoticeBoard:
 
     def review(self, status: Status, phrases: Phrases) -> list[Notice]:
         """What is to be told now. If `due_at` is set afterwards, there is more to tell at that time."""
-        now, found = phrases.now, [*self._accounts.untold(status, phrases), *self._tasks.untold(status, phrases)]
+        now, known_waits = phrases.now, self._tasks.known_waits
+        covered = self._accounts.covered_waits(status, known_waits)
+        found = [*self._accounts.untold(status, phrases, known_waits), *self._tasks.untold(status, phrases, covered)]
         self.due_at = min(self.due_at or now + GATHER, now + GATHER)
         if found and now < self.due_at:
             return []
         self.due_at = None
-        self._accounts.mark_told(status)
         self._tasks.mark_told(status, phrases.words)
+        self._accounts.mark_told(status, self._tasks.known_waits)
         return [Notice(one_line(title, 60), one_line(body, 240), session) for title, body, session in found]

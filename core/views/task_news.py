@@ -1,18 +1,15 @@
 """What the user has not yet been told about tasks. A wait is told once when it begins, and once when it ends."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from ..base.language import Words
-from ..base.text import one_line
 from ..tasks.events import Event
-from .notice import Notice
+from .notice import Notice, name_tasks
 from .phrases import Phrases
 from .sessions import wait_line
 from .status import SessionStatus, Status, TaskStatus
-
-NAMED_TASKS = 3
 
 
 class _Item(NamedTuple):
@@ -49,22 +46,27 @@ class TaskNews:
                 self._happened.append(_Item(event.kind, session, name, event.detail))
                 self._followed.add(session)
 
-    def untold(self, status: Status, phrases: Phrases) -> Iterator[Notice]:
+    @property
+    def known_waits(self) -> Set[str]:
+        """The sessions whose present wait the user has been told of."""
+        return self._told_waits.keys() - self._untold_waits
+
+    def untold(self, status: Status, phrases: Phrases, covered: Set[str]) -> Iterator[Notice]:
+        """`covered` has the sessions whose wait is told by the notice that their account has run out."""
+        waits = self._of_waits(status, phrases.words)
+        untold_waits = [item for item in waits if item.topic != "parked" or item.session not in covered]
         outcomes = list(self._of_states(status))
         finished = {item.session for item in outcomes if item.topic == "finished"}
         resumed = {item.session for item in self._happened if item.topic == "resumed"}
         groups: dict[str, list[_Item]] = defaultdict(list)
-        for item in (*self._of_waits(status, phrases.words), *self._happened, *outcomes):
+        for item in (*untold_waits, *self._happened, *outcomes):
             # A task that ends as soon as it goes on is one piece of news.
             is_both = item.session in finished and item.session in resumed
             if not (is_both and item.topic == "resumed"):
                 groups["resumed_and_finished" if is_both and item.topic == "finished" else item.topic].append(item)
         for topic, items in groups.items():
-            lines = [" · ".join(filter(None, [one_line(item.name, 40), item.detail])) for item in items[:NAMED_TASKS]]
-            more = [phrases.words("task.more", count=len(items) - len(lines))] if len(items) > len(lines) else []
-            yield Notice(
-                phrases.words(f"notice.{topic}", count=len(items)), "; ".join([*lines, *more]), items[0].session
-            )
+            body = name_tasks([(item.name, item.detail) for item in items], phrases.words)
+            yield Notice(phrases.words(f"notice.{topic}", count=len(items)), body, items[0].session)
 
     def mark_told(self, status: Status, words: Words) -> None:
         for item in list(self._of_waits(status, words)):

@@ -4,12 +4,14 @@ from decimal import Decimal
 
 import pytest
 
+from dsh_gauge.core.providers.readings import Window
 from dsh_gauge.core.tasks.events import Event
 from dsh_gauge.core.views.notice_board import NoticeBoard
 from dsh_gauge.core.views.status import LimitsStatus
 from tests.support.facts import T0, account_view, at, phrases, session_view, status, task_view
 
 OK, LOW, EMPTY = account_view(), account_view("low", "1.20"), account_view("critical", "0.18")
+STOPPED = task_view(account="a")
 
 
 class User:
@@ -86,6 +88,50 @@ def test_a_failed_resume_and_an_interruption_are_told_as_such():
 def test_tasks_that_wait_at_a_start_are_news_but_held_ones_are_not():
     first = status(EMPTY, tasks=[task_view(), task_view("h", state="held", wait="held_age")])
     assert User(first).titles(first) == ["A task is waiting"]
+
+
+def test_an_empty_wallet_and_the_task_that_it_stops_are_one_notice():
+    user = User()
+    assert user.told(status(EMPTY, tasks=[STOPPED]), parked_balance=["s"]) == [
+        ("Out of money", "DeepSeek ¥0.18 left; Port the parser · goes on after top-up", "s")
+    ]
+    assert user.titles(status(EMPTY, tasks=[STOPPED])) == []
+    assert user.titles(status(OK), resumed=["s"]) == ["Task resumed"]
+
+
+def test_a_used_up_plan_and_the_task_that_it_stops_are_one_notice():
+    plan = account_view("critical", None, name="GLM", currency=None, windows=(Window(300, 0, None),))
+    task = task_view(account="a", kind="quota", wait="reset", why="at the reset, 08:12")
+    [notice] = User().told(status(plan, tasks=[task]), parked_quota=["s"])
+    assert notice.title == "The GLM plan is used up" and notice.body.endswith("goes on at the reset, 08:12")
+
+
+def test_a_task_that_hands_off_after_the_wallet_was_told_is_not_told_again():
+    user = User()
+    assert user.titles(status(EMPTY, sessions=[session_view()])) == ["Out of money"]
+    assert user.titles(status(EMPTY, sessions=[session_view()])) == []
+    assert user.titles(status(EMPTY, tasks=[STOPPED]), parked_balance=["s"]) == []
+    assert user.titles(status(OK), resumed=["s"]) == ["Task resumed"]
+
+
+def test_a_reading_that_comes_after_the_refusal_was_told_is_not_told_again():
+    user = User()
+    assert user.titles(status(OK, tasks=[STOPPED]), parked_balance=["s"]) == ["A task is waiting"]
+    assert user.titles(status(EMPTY, tasks=[STOPPED])) == []
+
+
+def test_a_later_wait_on_a_wallet_that_is_still_empty_is_told():
+    user, later = User(), task_view("later", account="a")
+    assert user.titles(status(EMPTY, tasks=[STOPPED]), parked_balance=["s"]) == ["Out of money"]
+    assert user.titles(status(EMPTY, tasks=[STOPPED, later]), parked_balance=["later"]) == ["A task is waiting"]
+    assert user.titles(status(EMPTY, tasks=[later], sessions=[session_view()]), resumed=["s"]) == ["Task resumed"]
+    assert user.titles(status(EMPTY, tasks=[STOPPED, later]), parked_balance=["s"]) == ["A task is waiting"]
+
+
+@pytest.mark.parametrize(("account", "kind"), [("b", "balance"), ("a", "rate")])
+def test_an_empty_wallet_does_not_speak_for_a_wait_that_has_another_cause(account, kind):
+    now = status(EMPTY, tasks=[task_view(account=account, kind=kind)])
+    assert User().titles(now, **{f"parked_{kind}": ["s"]}) == ["Out of money", "A task is waiting"]
 
 
 def test_an_early_stop_is_told_with_its_reason():
