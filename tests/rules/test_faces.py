@@ -4,6 +4,7 @@ import re
 import string
 
 import pytest
+from msgspec.structs import replace
 
 from dsh_gauge.core.base.home import PACKAGE
 from dsh_gauge.core.base.language import catalogue
@@ -110,6 +111,14 @@ def test_the_tooltip_says_what_is_left_for_how_long_and_what_is_parked():
     )
     assert tooltip(status(account_view(stale=True)), phrases(now=at(300))) == "DeepSeek ¥42.50 · 5 min ago"
     assert tooltip(status(account_view("unknown")), phrases("zh")) == "DeepSeek 未知"
+
+
+def test_the_tooltip_names_every_account_in_use_that_is_out():
+    both = status(account_view(id="c", name="Moonshot"), EMPTY, replace(PLAN, in_use=True), tasks=[task_view()])
+    assert tooltip(both, phrases()) == "DeepSeek ¥0.18 · GLM 0% left · 1 task waiting"
+    assert tooltip(status(EMPTY, PLAN), phrases()) == "DeepSeek ¥0.18"
+    many = tooltip(status(*(replace(EMPTY, id=str(number)) for number in range(20)), tasks=[task_view()]), phrases())
+    assert len(many) <= 120 and many.endswith("… · 1 task waiting")
 
 
 def test_the_icon_follows_the_worst_account_in_use():
