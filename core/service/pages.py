@@ -116,6 +116,8 @@ class Pages:
                 actions.hold(target)
             case "forget":
                 actions.forget(target)
+            case "dismiss":
+                actions.dismiss(target)
             case "top_up":
                 actions.top_up(target)
             case "refresh":
@@ -140,8 +142,8 @@ class Pages:
             )
         waiting = {task.session: task for task in status.tasks if task.session in sessions}
         banners = {
-            one.session: banner(one, waiting[one.session], status, phrases)
+            one.session: shown
             for one in status.sessions
-            if one.session in waiting
+            if one.session in sessions and (shown := banner(one, waiting.get(one.session), status, phrases))
         }
         return PageView(section(status, state.settings, phrases), state.words("page.unanswered"), figures, banners)

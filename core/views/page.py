@@ -1,4 +1,4 @@
-"""Our part of the Harness's page as plain data: the figure by the composer, and the banner of a waiting task."""
+"""Our part of the Harness's page as plain data: the figure by the composer, and the banner above it."""
 
 from decimal import Decimal
 from typing import Literal
@@ -27,7 +27,7 @@ class Deed(Struct, frozen=True, omit_defaults=True):
     `value` is the `ROUTE/MODEL` to go on with, or the setting's new value as it was typed.
     """
 
-    action: Literal["resume", "resume_on", "hold", "forget", "top_up", "refresh", "set"]
+    action: Literal["resume", "resume_on", "hold", "forget", "dismiss", "top_up", "refresh", "set"]
     target: Name
     value: str = ""
 
@@ -87,7 +87,23 @@ def stopped_figure(words: Words) -> Figure:
     return Figure(words("page.stopped"), "unknown", words("page.stopped_help"))
 
 
-def banner(session: SessionStatus, task: TaskStatus, status: Status, phrases: Phrases) -> Banner:
+def banner(session: SessionStatus, task: TaskStatus | None, status: Status, phrases: Phrases) -> Banner | None:
+    """There is one while the task waits, and once it has ended in a way that needs the user. `task` is its wait."""
+    if task:
+        return _wait_banner(session, task, status, phrases)
+    if "dismiss" not in session_actions(session, None):
+        return None
+    words = phrases.words
+    return Banner(
+        title=words(f"state.{session.state}"),
+        until="",
+        reason=session.detail,
+        tone="error" if session.state == "failed" else "warning",
+        buttons=(Button(words("menu.dismiss"), Deed("dismiss", session.session), words("page.dismiss_help")),),
+    )
+
+
+def _wait_banner(session: SessionStatus, task: TaskStatus, status: Status, phrases: Phrases) -> Banner:
     words = phrases.words
     account = next((account for account in status.accounts if account.id == task.account), None)
     is_empty = account is not None and account.level == "critical" and not account.windows

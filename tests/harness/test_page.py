@@ -24,7 +24,7 @@ from dsh_gauge.demo.provider import Call, Say, refusal
 from tests.support.browser import Tab, address, chromium
 from tests.support.bundle import add_bundle
 from tests.support.stack import scratch_stack
-from tests.support.stories import WEEKLY, charge
+from tests.support.stories import BAD_KEY, WEEKLY, charge
 
 MARKUP = "<img src=x onerror=alert(1)>"
 API = f"/api/dsh-gauge-{plugin_version()}"
@@ -145,6 +145,17 @@ def test_cancel_ends_the_wait_and_a_title_or_an_error_stays_text(stack, tab):
     expect(tab.banner).to_have_count(0)
     stack.finished(session)
     assert len(stack.requests(session)) == 1
+
+
+def test_a_failed_task_is_dismissed_from_its_banner(stack, tab):
+    session = stack.session(BAD_KEY)
+    stack.harness.turn(session, "Port the lexer")
+    tab.show(address(stack, session))
+    for text in ("Failed", "Invalid API key"):
+        expect(tab.banner).to_contain_text(text)
+    tab.click("Dismiss")
+    expect(tab.banner).to_have_count(0)
+    assert not stack.gauge.session(session, "failed").needs_user
 
 
 def test_a_setting_is_saved_and_a_bad_one_is_refused_beside_its_field(stack, tab):

@@ -16,7 +16,7 @@ from dsh_gauge.core.views.page import Deed, banner, figure
 from dsh_gauge.core.views.page_section import is_in_form, section
 from dsh_gauge.core.views.sessions import MOMENTS
 from dsh_gauge.core.views.status import LimitsStatus, Offer, SessionStatus
-from tests.support.facts import T0, account_view, at, phrases, status, task_view
+from tests.support.facts import T0, account_view, at, phrases, session_view, status, task_view
 
 EMPTY = account_view("critical", "0.18")
 PLAN = account_view(currency=None, total=None, wallets=(), windows=(Window(300, 70, at(600)),))
@@ -60,6 +60,21 @@ def test_the_banner_leads_with_what_helps_most():
 def test_a_failed_resume_is_not_shown_as_a_wait_for_money():
     view = banner_of(account_view(), session_state="failed", state="held", wait="held_failed", reason="Invalid API key")
     assert (view.title, view.tone, view.reason) == ("Failed", "error", "Invalid API key")
+
+
+@pytest.mark.parametrize(
+    ("state", "title", "tone"), [("failed", "Failed", "error"), ("needs_you", "Needs you", "warning")]
+)
+def test_a_task_that_ended_and_needs_the_user_can_be_dismissed(state, title, tone):
+    view = banner(session_view(state=state, detail="Why it ended", is_over=True), None, status(), phrases())
+    assert (view.title, view.tone, view.reason) == (title, tone, "Why it ended")
+    assert [(button.label, button.deed) for button in view.buttons] == [("Dismiss", Deed("dismiss", "s"))]
+
+
+def test_a_task_that_runs_asks_a_question_finished_or_was_dismissed_has_no_banner():
+    sessions = [session_view(state=state) for state in ("running", "needs_you", "finished")]
+    sessions.append(session_view(state="failed", needs_user=False))
+    assert [banner(session, None, status(), phrases()) for session in sessions] == [None] * 4
 
 
 def test_a_scripts_task_can_only_be_cancelled():
