@@ -18,6 +18,7 @@ from ..views.phrases import Phrases
 from ..views.status import Status
 from .actions import Actions
 from .harnesses import Harness
+from .offers import fallback_problems
 from .page_address import find_address
 from .state import State
 
@@ -146,4 +147,5 @@ class Pages:
             for one in status.sessions
             if one.session in sessions and (shown := banner(one, waiting.get(one.session), status, phrases))
         }
-        return PageView(section(status, state.settings, phrases), state.words("page.unanswered"), figures, banners)
+        form = section(status, state.settings, phrases, list(fallback_problems(state)))
+        return PageView(form, state.words("page.unanswered"), figures, banners)

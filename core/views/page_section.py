@@ -1,11 +1,14 @@
 """Our section in the Harness's settings as plain data: the balance cards and the main settings."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Literal, get_args, get_type_hints
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..accounts.levels import Level
+from ..base.errors import GaugeError
 from ..base.language import Words
 from ..base.money import CURRENCIES, SYMBOLS, Currency, tidy
 from ..settings import ResumeSettings, Settings
@@ -35,7 +38,10 @@ class Option(Struct, frozen=True):
 
 
 class Field(Struct, frozen=True):
-    """`key` is the setting's dotted name, and `unit` the sign of an amount's currency."""
+    """`key` is the setting's dotted name, and `unit` the sign of an amount's currency.
+
+    `warning` says why the value that is saved cannot take effect.
+    """
 
     key: str
     kind: Literal["amount", "text", "switch", "choice"]
@@ -44,6 +50,7 @@ class Field(Struct, frozen=True):
     help: str = ""
     unit: str = ""
     options: tuple[Option, ...] = ()
+    warning: str = ""
 
 
 class Group(Struct, frozen=True):
@@ -75,12 +82,15 @@ class Section(Struct, frozen=True):
     saved: str = ""
 
 
-def section(status: Status, settings: Settings, phrases: Phrases) -> Section:
+def section(status: Status, settings: Settings, phrases: Phrases, warnings: Sequence[GaugeError] = ()) -> Section:
+    """Each of the `warnings` is shown at the field of the setting that it names."""
     words, table = phrases.words, as_table(settings)
-    groups = (
-        Group(words(title), tuple(_field(name, table, status.limits.currency, words) for name in names))
-        for title, names in FORM.items()
-    )
+
+    def field(name: str) -> Field:
+        sentences = (words.error(error, beside_field=True) for error in warnings if error.setting == name)
+        return replace(_field(name, table, status.limits.currency, words), warning=words.join(sentences))
+
+    groups = (Group(words(title), tuple(map(field, names))) for title, names in FORM.items())
     return Section(
         title=words("page.title"),
         headline=phrases.headline(status).text,

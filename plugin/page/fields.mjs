@@ -26,7 +26,7 @@ export function FieldRow({ field, section, feed }) {
     { className: "gauge-row", "data-kind": field.kind, "data-key": field.key },
     h("div", { className: "gauge-label" }, field.label, field.help && h("p", { className: "gauge-help" }, field.help)),
     h(CONTROLS[field.kind], { field, section, deeds, save }),
-    h(Refusal, { text: deeds.refusal }),
+    h(Refusal, { text: deeds.refusal || field.warning }),
   );
 }
 

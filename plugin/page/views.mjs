@@ -22,6 +22,7 @@
  * @property {string} help
  * @property {string} unit
  * @property {{id: string, label: string}[]} options
+ * @property {string} warning
  *
  * @typedef {object} Card
  * @property {string} id

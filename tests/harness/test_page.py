@@ -192,6 +192,18 @@ def test_a_setting_is_saved_and_a_bad_one_is_refused_beside_its_field(stack, tab
     expect(tab.figure).to_have_text("剩余 ¥9.00")
 
 
+def test_a_fallback_that_the_harness_lacks_is_saved_with_a_warning_at_its_field(stack, tab):
+    tab.show(address(stack, finished_session(stack))).open_settings()
+    warnings = tab.section.locator(".gauge-row").get_by_role("alert")
+    tab.type_setting("resume.fallback", "glm/glm-5, gml/glm-5")
+    expect(tab.field("resume.fallback").get_by_role("alert")).to_contain_text('The Harness has no route "gml"')
+    expect(warnings).to_have_count(1)
+    assert "gml/glm-5" in stack.gauge.home.config.read_text()
+    tab.type_setting("resume.fallback", "glm/glm-5")
+    expect(tab.field("resume.fallback").get_by_role("status")).to_have_text("Saved.")
+    expect(warnings).to_have_count(0)
+
+
 def test_open_signs_a_browser_in_at_the_session_and_the_token_is_kept_nowhere(stack, new_tab, tmp_path, monkeypatch):
     wanted = finished_session(stack, "This is the one.")
     finished_session(stack, "This one is newer.")
