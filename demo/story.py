@@ -19,6 +19,8 @@ from .scratch import STEP_USAGE, scratch_app
 SESSION = "session-demo"
 STEP_SECONDS = 1.0
 STEPS_BEFORE_THE_OUTAGE = 3
+# The story spends ¥2 within a minute. At that pace a top-up of under ¥40 would earn the warning of 20 minutes left.
+TOP_UP = 100
 
 
 class _Model:
@@ -92,8 +94,8 @@ def play(words: Words, say: Callable[[str], None]) -> None:
         tray()
         time.sleep(4 * STEP_SECONDS)
 
-        say(words("demo.top_up"))
-        provider.balance += 20
+        say(words("demo.top_up", amount=f"¥{TOP_UP}"))
+        provider.balance += TOP_UP
         wait_for(lambda: not status().tasks)
         harness.do("idle", SESSION)
         call(home, "refresh", Status)

@@ -1,4 +1,4 @@
-"""One bad night from beginning to end, with no help but the top-up."""
+"""Whole stories from beginning to end, with no help but the top-up."""
 
 import re
 from collections import Counter
@@ -52,3 +52,8 @@ def test_a_goal_with_subagents_and_queued_prompts_gets_through_an_outage_an_empt
     assert own.harness.do("goal", session)["roundsStarted"] == 2 and len(own.resumes(session)) == 1
     assert "error" not in [ending["kind"] for ending in own.endings(session)]
     own.gauge.told(session, "parked_outage", "parked_balance", "resumed")
+
+
+def test_the_demo_ends_with_the_work_done_and_a_healthy_account(gauge):
+    *_, last = (line for line in gauge.run("demo").splitlines() if line.split()[:1] == ["tray"])
+    assert "All good · 1 finished" in last
