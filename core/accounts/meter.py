@@ -47,7 +47,6 @@ class MeteredCall(Struct, frozen=True):
     session: str
     root: str
     title: str
-    route: str
     model: str
     usage: Usage
     is_step: bool

@@ -27,9 +27,7 @@ def take_spent(state: State, spent: Spent, now: datetime) -> None:
         return
     route, is_step = spent.place.route, spent.purpose is None
     account, title = state.account_at(spent.place, route), one_line(spent.place.title, 80)
-    call = MeteredCall(
-        spent.session, spent.root, title, route, spent.place.model, spent.usage, is_step, min(spent.at, now)
-    )
+    call = MeteredCall(spent.session, spent.root, title, spent.place.model, spent.usage, is_step, min(spent.at, now))
     cost = state.accounts.take_call(account, call)
     state.caps.take_cost(spent.root, route, account, cost, is_step=is_step)
 

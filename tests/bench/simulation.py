@@ -162,7 +162,7 @@ class Run:
         session.paid += cost
         self._charge(cost)
         self.has_run_dry |= self.balance < 0
-        call = MeteredCall(session.name, session.name, "", "", self.model, usage, True, self.now)
+        call = MeteredCall(session.name, session.name, "", self.model, usage, True, self.now)
         self.booked[session.name] += self.account.take_call(call, self.listed)
         if session.handoff == []:
             self.account.meter.finish(session.name)

@@ -1,29 +1,14 @@
 /** The plugin in the real Harness, with some of the Harness's services or methods hidden from it. */
 
 import { renameSync, writeFileSync } from "node:fs";
+import { narrowed } from "./hiding.mjs";
 
 export const name = "dsh-gauge-without";
 
 export async function apply(ctx, { plugin, hidden, output, asks }) {
-  const narrowed = hidden.split(" ").reduce(without, ctx);
-  await record(narrowed, plugin, output, asks);
-  (await import(plugin)).apply(narrowed);
-}
-
-function without(ctx, hidden) {
-  const [service, member] = hidden.split(".");
-  return {
-    get(wanted) {
-      const found = ctx.get(wanted);
-      if (wanted !== service || !found) return found;
-      const bound = (value) => (typeof value === "function" ? value.bind(found) : value);
-      return member && new Proxy({}, { get: (_, key) => (key === member ? undefined : bound(found[key])) });
-    },
-    logger: ctx.logger,
-    on: (...parameters) => ctx.on(...parameters),
-    inject: (...parameters) => ctx.inject(...parameters),
-    effect: (...parameters) => ctx.effect(...parameters),
-  };
+  const lacking = narrowed(ctx, () => hidden.split(" "));
+  await record(lacking, plugin, output, asks);
+  (await import(plugin)).apply(lacking);
 }
 
 /** Plays the app to a second `Routes`: writes down its report, what it finds missing, and its answers to `asks`. */

@@ -18,4 +18,4 @@ def account(total):
 
 
 def call(usage, second=0, session="s", root=None, model="deepseek-flash", is_step=True):
-    return MeteredCall(session, root or session, "Port the parser", "route", model, usage, is_step, at(second))
+    return MeteredCall(session, root or session, "Port the parser", model, usage, is_step, at(second))
