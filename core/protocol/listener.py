@@ -35,7 +35,7 @@ class Entrance:
         """Either can be removed under a running app: a logout takes `XDG_RUNTIME_DIR` with it."""
         is_gone = sys.platform != "win32" and not Path(self._address).is_socket()
         if self._server is None or is_gone:
-            self._stop_listening()
+            await self._stop_listening()
             self._server, self._address = await _listen(self._accept)
             self._endpoint_id = None
         if not self._has_endpoint():
@@ -46,20 +46,22 @@ class Entrance:
             write_atomic(self._home.endpoint, msgspec.json.encode(endpoint))
             self._endpoint_id = file_id(self._home.endpoint)
 
-    def close(self) -> None:
+    async def close(self) -> None:
         if self._has_endpoint():
             with suppress(OSError):  # On Windows a reader may have it open. It then names an address that is closed.
                 self._home.endpoint.unlink()
-        self._stop_listening()
+        await self._stop_listening()
 
     def _has_endpoint(self) -> bool:
         return self._endpoint_id is not None and self._endpoint_id == file_id(self._home.endpoint)
 
-    def _stop_listening(self) -> None:
+    async def _stop_listening(self) -> None:
         """Those who are connected stay so."""
         if self._server:
-            self._server.close()
             _remove_socket(self._address)
+            # From Python 3.13, asyncio prints a traceback for a connection that it was just accepting.
+            await asyncio.sleep(0.01)
+            self._server.close()
         self._server = None
 
 

@@ -91,7 +91,7 @@ class App:
             self.changed()
             await self._beat()
         finally:
-            self._entrance.close()
+            await self._entrance.close()
             self.server.close()
             with state.problems.storing(self.clock()):
                 state.save()
