@@ -13,7 +13,7 @@ from ..settings import BalanceSettings
 from .billing import Billing, Correction
 from .doubt import Doubt
 from .levels import Level, Lines, funds_level, lines_for, plan_level
-from .meter import Meter, MeteredCall
+from .meter import NO_NEED, Meter, MeteredCall, joint_need
 from .prices import Price
 
 # How long a reading is believed once it can no longer be renewed.
@@ -163,13 +163,24 @@ class Account:
         Each task is given as its real price and the tokens of its context. All of them must be able to pay for a cold
         cache and some real steps, and still stand above the stop line that they will then have.
         """
-        funds = self.funds
-        if not (waiting and funds) or self.is_doubted:
-            return ZERO
-        work, reserve = self.meter.restart_costs(waiting)
-        left = (funds.total if funds.can_pay else min(funds.total, ZERO)) - self.meter.unseen
-        missing = work + self._lines_for(reserve, settings).stop_at - left
-        return max(CENT, missing.quantize(CENT, ROUND_UP)) if missing > 0 else ZERO
+        return self.shortfalls([waiting], settings)[0]
+
+    def shortfalls(self, queue: Sequence[Sequence[tuple[Price, int]]], settings: BalanceSettings) -> list[Decimal]:
+        """The `shortfall` of each entry in a queue, once those before it that lack nothing have been paid for."""
+        funds, meter = self.funds, self.meter
+        if funds is None or self.is_doubted:
+            return [ZERO] * len(queue)
+        left = (funds.total if funds.can_pay else min(funds.total, ZERO)) - meter.unseen
+        paid_for, shortfalls = NO_NEED, []
+        for waiting in queue:
+            need = joint_need([paid_for, *(meter.restart_need(price, context) for price, context in waiting)])
+            missing = need.work + self._lines_for(meter.reserve(need), settings).stop_at - left
+            if waiting and missing > 0:
+                shortfalls.append(max(CENT, missing.quantize(CENT, ROUND_UP)))
+            else:
+                shortfalls.append(ZERO)
+                paid_for = need
+        return shortfalls
 
     def usable(self, settings: BalanceSettings) -> Decimal:
         """What a wallet can still spend before it reaches the stop line."""

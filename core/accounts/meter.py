@@ -2,7 +2,7 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -53,17 +53,32 @@ class MeteredCall(Struct, frozen=True):
     at: datetime
 
 
-class _StopCost(NamedTuple):
-    """What a session still spends once it must stop, and what one cache miss would add to that."""
+class Need(NamedTuple):
+    """What one or more sessions need of a wallet.
 
-    expected: Decimal
-    cache_miss: Decimal
+    `work` is what they spend before they have to stop, and `stopping` what they spend after that. The rest is what a
+    cache miss would add, for the two sessions where it costs most.
+    """
+
+    work: Decimal = ZERO
+    stopping: Decimal = ZERO
+    dearest_miss: Decimal = ZERO
+    second_miss: Decimal = ZERO
+
+
+NO_NEED = Need()
+
+
+def joint_need(needs: Sequence[Need]) -> Need:
+    misses = [miss for need in needs for miss in (need.dearest_miss, need.second_miss)]
+    dearest, second = heapq.nlargest(2, [ZERO, ZERO, *misses])
+    return Need(sum((need.work for need in needs), ZERO), sum((need.stopping for need in needs), ZERO), dearest, second)
 
 
 @dataclass
 class _Running:
     seen_at: datetime
-    stop_cost: _StopCost | None = None
+    stop_cost: Need | None = None
     context: int = 0
     misses_in_a_row: int = 0
 
@@ -85,6 +100,8 @@ class Meter:
         self._recent: deque[_Spent] = deque()
         self._recent_amount, self._recent_steps = ZERO, 0
         self._running: dict[str, _Running] = {}
+        # The joint need of the running sessions that have a price, and their number. It is None after a change.
+        self._priced: tuple[Need, int] | None = None
         self._usual_output = 0
         self._unpriced_at: datetime | None = None
 
@@ -110,6 +127,7 @@ class Meter:
 
     def finish(self, session: str) -> None:
         self._running.pop(session, None)
+        self._priced = None
 
     def take_call(self, call: MeteredCall, listed: Price | None) -> Decimal | None:
         """`listed` is the table's price. Returns the real cost, or None for a call with no price."""
@@ -146,6 +164,7 @@ class Meter:
             self._recent_amount -= oldest.amount
             self._recent_steps -= oldest.steps
         self._running = {name: run for name, run in self._running.items() if now - run.seen_at <= SILENCE}
+        self._priced = None
 
     def rewind(self, now: datetime) -> None:
         """The clock was set back: nothing that has happened may lie in the future."""
@@ -156,18 +175,9 @@ class Meter:
         for run in self._running.values():
             run.seen_at = min(run.seen_at, now)
 
-    def reserve(self, joining: Iterable[tuple[Price, int]] = ()) -> Decimal:
-        """What it would cost to stop all running sessions, with room for cache misses.
-
-        `joining` adds tasks that are about to start, each as its real price and the size that its context will have.
-        """
-        unpriced = _StopCost((self.per_step or ZERO) * (HANDOFF_STEPS + 1) if self._unpriced_at else ZERO, ZERO)
-        costs = [
-            _StopCost(*map(self._real, run.stop_cost)) if run.stop_cost else unpriced for run in self._running.values()
-        ]
-        costs += [self._stop_cost(price, context) for price, context in joining]
-        expected = sum((cost.expected for cost in costs), ZERO)
-        dearest, second = heapq.nlargest(2, [ZERO, ZERO, *(cost.cache_miss for cost in costs)])
+    def reserve(self, joining: Need = NO_NEED) -> Decimal:
+        """What it would cost to stop all running sessions and those `joining`, with room for cache misses."""
+        _, expected, dearest, second = joint_need([self._running_need(), joining])
         drawn = self._real(self.billing.record.drawn)
         cheap = max(convert(RUN_OF_MISSES_UP_TO, "CNY", self.currency), drawn * RUN_OF_MISSES_SHARE)
         return max(
@@ -175,15 +185,13 @@ class Meter:
             min(expected + dearest * HANDOFF_STEPS, cheap),
         )
 
-    def restart_costs(self, waiting: Sequence[tuple[Price, int]]) -> tuple[Decimal, Decimal]:
-        """What tasks with a cold cache pay for a worthwhile stretch of work, and the reserve after it."""
+    def restart_need(self, price: Price, context: int) -> Need:
+        """For a session with a cold cache to do a worthwhile stretch of work, and to stop after it."""
         output = max(STEP_OUTPUT, self._usual_output)
-        growth = (WORTHWHILE_STEPS + 1) * (STEP_INPUT + output)
-        work = ZERO
-        for price, context in waiting:
-            work += price.of(Usage(0, context + STEP_INPUT, output))
-            work += price.of(Usage(context + growth, STEP_INPUT, output)) * WORTHWHILE_STEPS
-        return work, self.reserve((price, context + growth) for price, context in waiting)
+        grown = context + (WORTHWHILE_STEPS + 1) * (STEP_INPUT + output)
+        first_step = price.of(Usage(0, context + STEP_INPUT, output))
+        later_step = price.of(Usage(grown, STEP_INPUT, output))
+        return self._stop_cost(price, grown)._replace(work=first_step + later_step * WORTHWHILE_STEPS)
 
     @property
     def per_step(self) -> Decimal | None:
@@ -202,6 +210,16 @@ class Meter:
     def _real(self, listed: Decimal) -> Decimal:
         return convert(listed * self.factor, "CNY", self.currency)
 
+    def _running_need(self) -> Need:
+        """A session with no price is taken to spend what the account's steps have cost."""
+        if self._priced is None:
+            needs = [run.stop_cost for run in self._running.values() if run.stop_cost]
+            self._priced = joint_need(needs), len(needs)
+        listed, count = self._priced
+        each_unpriced = (self.per_step or ZERO) * (HANDOFF_STEPS + 1) if self._unpriced_at else ZERO
+        real = Need(*map(self._real, listed))
+        return real._replace(stopping=real.stopping + each_unpriced * (len(self._running) - count))
+
     def _take_step(self, call: MeteredCall, listed: Price) -> None:
         usage = call.usage
         self._usual_output = (3 * self._usual_output + usage.output) // 4 if self._usual_output else usage.output
@@ -215,14 +233,16 @@ class Meter:
         if run.misses_in_a_row >= RUN_OF_MISSES:
             listed = Price(listed.miss, listed.miss, listed.output)
         cost = self._stop_cost(listed, usage.total, hands_off=call.session == call.root)
-        run.stop_cost = _StopCost(*(convert(amount, self.currency, "CNY") for amount in cost))
+        run.stop_cost = Need(*(convert(amount, self.currency, "CNY") for amount in cost))
+        self._priced = None
 
-    def _stop_cost(self, price: Price, context: int, *, hands_off: bool = True) -> _StopCost:
+    def _stop_cost(self, price: Price, context: int, *, hands_off: bool = True) -> Need:
         """The step that is under way when the level turns, and then the handoff. A subagent only pauses."""
         expected = price.of(Usage(context, STEP_INPUT, max(STEP_OUTPUT, self._usual_output)))
         if hands_off:
             expected += price.of(Usage(context * HANDOFF_STEPS, HANDOFF_INPUT, HANDOFF_OUTPUT))
-        return _StopCost(expected, max(ZERO, price.of(Usage(miss=context)) - price.of(Usage(hit=context))))
+        cache_miss = price.of(Usage(miss=context)) - price.of(Usage(hit=context))
+        return Need(stopping=expected, dearest_miss=max(ZERO, cache_miss))
 
     def _count(self, spent: _Spent) -> None:
         """Add to the pace. What is reported too late for it is left out."""

@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from datetime import datetime
-from decimal import Decimal
 
 from msgspec.structs import replace
 
 from ..accounts.account import Account
 from ..accounts.prices import Price
-from ..base.money import ZERO
 from ..tasks.blockers import Balance
 from ..tasks.lines import Case
 from ..tasks.task import Task
@@ -65,23 +63,11 @@ def with_shortfalls(state: State, cases: list[Case], now: datetime) -> list[Case
             rest.append((task, world))
     for name, group in for_money.items():
         group.sort(key=lambda case: case[0].waits[case[1].route].since)
-        shortfalls = _shortfalls(state, state.accounts.by_id[name], group, now)
+        account = state.accounts.by_id[name]
+        queue = [_priced_contexts(state, account, task, world.route, now) for task, world in group]
+        shortfalls = account.shortfalls(queue, state.settings.balance)
         rest += [(task, replace(w, shortfall=amount)) for (task, w), amount in zip(group, shortfalls, strict=True)]
     return rest
-
-
-def _shortfalls(state: State, account: Account, group: list[Case], now: datetime) -> list[Decimal]:
-    settings = state.settings.balance
-    needs = [_priced_contexts(state, account, task, world.route, now) for task, world in group]
-    if not account.shortfall([context for need in needs for context in need], settings):
-        return [ZERO] * len(group)
-    paid_for: list[tuple[Price, int]] = []
-    shortfalls = []
-    for need in needs:
-        shortfalls.append(account.shortfall(paid_for + need, settings))
-        if not shortfalls[-1]:
-            paid_for += need
-    return shortfalls
 
 
 def _priced_contexts(state: State, account: Account, task: Task, route: str, now: datetime) -> list[tuple[Price, int]]:
