@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,14 +13,10 @@ from ..tasks.facts import Call
 from ..tasks.standing import Standing, Tab, after_spending
 from ..tasks.task import Task
 from .account_book import AccountBook
+from .flights import Flights
 from .standings import Standings
 from .task_book import TaskBook
 from .user_files import UserFiles
-
-
-class _Flight(NamedTuple):
-    root: str
-    worst: Decimal
 
 
 class Caps:
@@ -29,8 +24,7 @@ class Caps:
 
     def __init__(self, files: UserFiles, accounts: AccountBook, tasks: TaskBook, standings: Standings) -> None:
         self._files, self._accounts, self._tasks, self._standings = files, accounts, tasks, standings
-        # By session and purpose.
-        self._flights: dict[tuple[str, str | None], _Flight] = {}
+        self._flights = Flights()
         # The cost of the last step on each account.
         self._last_by_account: dict[str, Decimal] = {}
         self._counted_in_tokens: set[str] = set()
@@ -43,14 +37,15 @@ class Caps:
         if account is None or not (task_cap or day_cap) or account.plan:
             return None
         standing = self._standings.of(session)
-        own = convert(sum((f.worst for f in self._flights.values() if f.root == session), ZERO), "CNY", currency)
+        in_flight = self._flights.sums()
+        own = convert(in_flight.by_root.get(session, ZERO), "CNY", currency)
         rooms = []
         # What Resume now has granted holds for that day, and only until the user changes the cap.
         if day_cap and (standing.granted_on, standing.granted_cap) == (now.astimezone().date(), limits.day["CNY"]):
             rooms.append(Room("day", day_cap, self._total(standing.grant_tab, currency), own))
         elif day_cap:
-            everyone = convert(sum((flight.worst for flight in self._flights.values()), ZERO), "CNY", currency)
-            sharers = len({session, *(flight.root for flight in self._flights.values())})
+            everyone = convert(in_flight.total, "CNY", currency)
+            sharers = len(in_flight.by_root) + (session not in in_flight.by_root)
             rooms.append(Room("day", day_cap, self._accounts.spent_today_in(currency, now), everyone, sharers))
         if task_cap:
             rooms.append(Room("task", task_cap, self._total(standing.tab, currency), own))
@@ -78,12 +73,12 @@ class Caps:
         currency = account.meter.currency
         context = max((context.tokens for context in task.contexts), default=0)
         worst = worst_cost(price, context, convert(self._likely(call.root, account), "CNY", currency))
-        self._flights[call.session, call.purpose] = _Flight(call.root, convert(worst, currency, "CNY"))
+        self._flights.begin(call.session, call.purpose, call.root, convert(worst, currency, "CNY"))
         budget = self.budget(call.root, account, now)
         return budget.spare_calls(worst) if budget and worst else None
 
     def end_call(self, session: str, purpose: str | None = None) -> None:
-        self._flights.pop((session, purpose), None)
+        self._flights.end(session, purpose)
 
     def alarms(self, currency: Currency, now: datetime) -> int:
         """How often the alarm has rung today."""
@@ -123,7 +118,7 @@ class Caps:
     def forget_lost_calls(self) -> None:
         """Forget the calls of tasks that are over, or whose Harness has gone."""
         busy = {session for session, task in self._tasks.by_session.items() if task.busy}
-        self._flights = {key: flight for key, flight in self._flights.items() if flight.root in busy}
+        self._flights.keep_only(busy)
 
     def _likely(self, session: str, account: Account) -> Decimal:
         return self._standings.of(session).last_step or self._last_by_account.get(account.record.id, ZERO)

@@ -76,7 +76,8 @@ class Tools:
 
     def _resumed(self, sessions: list[str]) -> str:
         words = self._state.words
-        limited = [task for task in self._status().tasks if task.session in sessions and task.wait in LIMITS]
+        resumed = set(sessions)
+        limited = [task for task in self._status().tasks if task.session in resumed and task.wait in LIMITS]
         going = words("cli.resuming", count=len(sessions) - len(limited)) if sessions else words("cli.nothing_waits")
         return words.join([going, *dict.fromkeys(words("cli.but", why=task.why) for task in limited)])
 
