@@ -148,7 +148,7 @@ class Gatekeeper:
 
     def _decide(self, call: Call, account: Account | None, now: datetime) -> Decision:
         tasks = self._state.tasks.by_session
-        world = self._worlds.world(tasks[call.root], call.route, now)
+        world = self._worlds.world_at_gate(tasks[call.root], call.route, now)
         match admit(call, tasks[call.root], world):
             case ReadFirst():
                 if account:
@@ -156,7 +156,7 @@ class Gatekeeper:
                 return Checking()
             case Block(blocker):
                 self._block(call, blocker, now)
-                decision = decide(tasks[call.root], self._worlds.world(tasks[call.root], call.route, now))
+                decision = decide(tasks[call.root], self._worlds.world_at_gate(tasks[call.root], call.route, now))
                 # A call that has just been blocked must ask again before it goes, even if its wait is over already.
                 return Checking() if isinstance(decision, Go) else decision
             case decision:

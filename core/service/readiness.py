@@ -17,7 +17,7 @@ def is_route_ready(state: State, worlds: Worlds, route: str | None, now: datetim
     waits = [(task, wait) for task, wait in state.tasks.waits() if not isinstance(wait.blocker, Interrupted | User)]
     if chosen := [(task, wait) for task, wait in waits if route in (None, wait.route)]:
         task, wait = max(chosen, key=lambda pair: pair[1].stopped_at)
-        world = worlds.world(task, wait.route, now)
+        world = worlds.ruling(task, wait.route, now).world
         return has_come(due(wait, world), now) and world.payer.level != "critical"
 
     listed = state.listed_accounts()

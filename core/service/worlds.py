@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from ..accounts.account import Account
 from ..install.rivals import RESUMER
 from ..tasks.decide import decide
-from ..tasks.decisions import Decision
+from ..tasks.decisions import Decision, Go
 from ..tasks.facts import Choice
 from ..tasks.fallback import can_pay, most_tokens
-from ..tasks.lines import Case, LineKey, with_lines
+from ..tasks.lines import Case, LineKey, depends_on_others, with_lines
 from ..tasks.standing import Detour
 from ..tasks.task import Task, Wait
 from ..tasks.world import Obstacle, Payer, World
@@ -42,6 +42,8 @@ class Worlds:
         self._wake_obstacles: dict[str, Obstacle] = {}
         self._refused_moves: dict[tuple[str, str], datetime] = {}
         self._stops: tuple[datetime | None, dict[str, Wait]] = None, {}
+        # By session and route.
+        self._latest_rulings: dict[tuple[str, str], Ruling] = {}
 
     def note_proof(self, task: Task, wait: Wait, now: datetime) -> None:
         """A try has got through, so the rest of its line may follow."""
@@ -66,17 +68,24 @@ class Worlds:
     def rulings(self, now: datetime) -> list[Ruling]:
         """One for every wait."""
         cases = self._cases(self._state.tasks.waits(), now)
-        return [Ruling(task, task.waits[world.route], world, decide(task, world)) for task, world in cases]
+        rulings = [Ruling(task, task.waits[world.route], world, decide(task, world)) for task, world in cases]
+        self._latest_rulings = {(ruling.task.session, ruling.wait.route): ruling for ruling in rulings}
+        return rulings
 
-    def world(self, task: Task, route: str, now: datetime) -> World:
-        """The other tasks are looked at only if this one waits on the route, so a call that may go stays cheap."""
+    def ruling(self, task: Task, route: str, now: datetime) -> Ruling:
+        """For one wait. It takes a look at all of them."""
+        self.rulings(now)
+        return self._latest_rulings[task.session, route]
+
+    def world_at_gate(self, task: Task, route: str, now: datetime) -> World:
+        """Every paused call asks again and again, so this looks at the other tasks only when it must."""
         if route not in task.waits:
             account = self._state.account_at(task.place, route)
             return self._bare_world(task, route, account, payer_of(self._state, account, route, now), now)
-        payer, waits = payer_id(self._state, task, route), self._state.tasks.waits()
-        on_account = [(other, wait) for other, wait in waits if payer_id(self._state, other, wait.route) == payer]
-        cases = self._cases(on_account, now)
-        return next(world for other, world in cases if other.session == task.session and world.route == route)
+        [(_, alone)] = self._cases([(task, task.waits[route])], now)
+        if not depends_on_others(task, alone):
+            return alone
+        return self._as_last_ruled(task, alone) or self.ruling(task, route, now).world
 
     def can_move(self, task: Task, to: Choice, now: datetime, *, away_from: str | None = None) -> bool:
         """Whether the model exists, holds the task's conversations, and can be paid for."""
@@ -103,6 +112,20 @@ class Worlds:
             return False
         present = Choice(task.place.route, task.place.model)
         return present.name not in (*self._state.settings.resume.fallback, detour.home.name)
+
+    def _as_last_ruled(self, task: Task, alone: World) -> World | None:
+        """The world with the task's latest place in line and shortfall. None if anything casts doubt on those.
+
+        A parked task is woken on the latest ruling too. Each change to a line brings a new one within moments, but a
+        script that has failed cannot ask again.
+        """
+        latest = self._latest_rulings.get((task.session, alone.route))
+        if latest is None or task.place.is_script:
+            return None
+        world = replace(alone, line=latest.world.line, shortfall=latest.world.shortfall)
+        is_unchanged = latest.wait == task.waits[alone.route] and latest.world.payer == alone.payer
+        agrees = isinstance(decide(task, world), Go) == isinstance(latest.decision, Go)
+        return world if is_unchanged and agrees else None
 
     def _detour(self, task: Task) -> Detour | None:
         return self._state.standings.of(task.session).detour

@@ -32,6 +32,18 @@ def with_lines(cases: Sequence[Case], proofs: Mapping[LineKey, datetime]) -> lis
     return lined
 
 
+def depends_on_others(task: Task, alone: World) -> bool:
+    """Whether the other tasks on the account can change the gate's answer. `alone` is the world without them.
+
+    They can only keep a task back, and not one whose try has begun or that the user has asked for. For a script it
+    also matters how long they do, since that decides whether it pauses or fails.
+    """
+    wait = task.waits[alone.route]
+    if wait.trial or wait.asked_by in ("person", "prompt"):
+        return False
+    return task.place.is_script or isinstance(decide(task, alone), Go)
+
+
 def _line(group: Sequence[Case], proven_at: datetime | None) -> Line:
     waits = [task.waits[world.route] for task, world in group]
     failed = [wait for wait in waits if wait.try_failed and (proven_at is None or wait.stopped_at > proven_at)]
