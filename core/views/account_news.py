@@ -32,12 +32,12 @@ class AccountNews:
 
     def covered_waits(self, status: Status, known_waits: Set[str]) -> set[str]:
         """The sessions whose wait needs no notice beside that of their account."""
-        return {
-            task.session
-            for account in status.accounts
-            for task in _stopped_by(account, status)
-            if self._is_news(account, status, known_waits) or task.session in self._about_to_stop.get(account.id, ())
-        }
+        covered: set[str] = set()
+        for account in status.accounts:
+            stopped = {task.session for task in _stopped_by(account, status)}
+            is_news = self._is_news(account, status, known_waits)
+            covered |= stopped if is_news else stopped & self._about_to_stop.get(account.id, set())
+        return covered
 
     def untold(self, status: Status, phrases: Phrases, known_waits: Set[str]) -> Iterator[Notice]:
         words = phrases.words
