@@ -8,9 +8,9 @@ from decimal import Decimal
 
 import pytest
 
+from dsh_gauge.core.service.app import App
 from dsh_gauge.core.service.gatekeeper import Gatekeeper
 from dsh_gauge.core.service.instance import open_app
-from dsh_gauge.core.service.worlds import Worlds
 from dsh_gauge.core.settings.file import change_settings
 from dsh_gauge.demo.harness import wait_for
 from tests.support.facts import NO_MONEY
@@ -72,11 +72,12 @@ def test_a_paused_call_costs_the_same_however_many_wait(gauge, harness, monkeypa
     assert usual[1] < 1.2 * usual[0]
 
 
-def test_after_a_top_up_one_call_tries_and_the_rest_follow_at_no_greater_cost(gauge, provider, harness, monkeypatch):
-    pause(harness, range(MANY))
+def test_after_a_top_up_one_call_tries_and_the_rest_follow_without_a_look_at_all(gauge, provider, harness, monkeypatch):
     counts = count_work(monkeypatch, Gatekeeper, "ask")
-    ask_again(harness, MANY)
-    while_empty = statistics.median(counts)
+    pause(harness, range(1))
+    ask_again(harness, 1)
+    alone = counts[-1]
+    pause(harness, range(1, MANY))
     provider.balance = Decimal(500)
     gauge.refresh()
     counts.clear()
@@ -84,15 +85,21 @@ def test_after_a_top_up_one_call_tries_and_the_rest_follow_at_no_greater_cost(ga
     harness.reply("0")
     gauge.task(str(MANY - 1), wait="resuming")
     assert set(ask_again(harness, MANY)) == {"go"}
-    assert statistics.median(counts) < 5 * while_empty
+    assert statistics.median(counts) < 5 * alone
 
 
-def test_sharing_out_too_little_money_costs_the_same_for_each_task(gauge, provider, harness, monkeypatch):
-    counts, for_each = count_work(monkeypatch, Worlds, "rulings"), []
+@pytest.mark.parametrize(("money_for_each", "share_left_waiting"), [("0", (1, 1)), ("0.08", (0.2, 0.8))])
+def test_a_tick_costs_no_more_for_each_task_when_there_are_more(
+    gauge, provider, harness, monkeypatch, money_for_each, share_left_waiting
+):
+    counts, for_each = count_work(monkeypatch, App, "_tick"), []
+    least, most = share_left_waiting
     for numbers in (range(FEW), range(FEW, MANY)):
         pause(harness, numbers)
-        provider.balance = Decimal("0.08") * numbers.stop
+        provider.balance = Decimal(money_for_each) * numbers.stop
         waits = [task.wait for task in gauge.refresh().tasks]
-        assert 0.2 < waits.count("top_up") / len(waits) < 0.8
-        for_each.append(counts[-1] / numbers.stop)
-    assert for_each[1] < 1.2 * for_each[0]
+        assert least <= waits.count("top_up") / len(waits) <= most
+        counts.clear()
+        gauge.call("looked")
+        for_each.append(wait_for(lambda: counts)[0] / numbers.stop)
+    assert for_each[1] < for_each[0]

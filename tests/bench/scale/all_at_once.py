@@ -25,6 +25,24 @@ def all_at_once(crowd):
     crowd.renew()
     crowd.providers[EMPTY].balance = 1 + TOP_UP_FOR_EACH_TASK * crowd.count
     yield "`refresh`, after a top-up that pays for some", timed(gauge, "refresh")
+    crowd.settle()
+    yield "A top-up that pays for all, until all have gone on", seconds(lambda: top_up(crowd))
+
+
+def top_up(crowd):
+    """The task that stopped first makes the try, and its reply lets the others follow."""
+    crowd.providers[EMPTY].balance = Decimal(50_000)
+    crowd.gauge.call("refresh")
+    first, *others = (task for task in crowd.those("paused", "parked") if task.route == EMPTY)
+    assert first.ask_gate(again=True) == "go"
+    first.pay()
+    for task in others:
+        wait_for(lambda task=task: goes(task), 120, step=0.001)
+
+
+def goes(task):
+    is_paused = task.state == "paused"
+    return (is_paused or task.is_woken) and task.ask_gate(again=is_paused) == "go"
 
 
 def go_on(crowd):

@@ -69,10 +69,11 @@ def page_calls(crowd, page):
 
 def clicks(crowd, page):
     on_tasks = {
-        "resume": ("Resume now", PLAN, ""),
-        "resume_on": ("Continue on", EMPTY, f"{FUNDED}/{MODELS[FUNDED]}"),
-        "hold": ("Hold", PLAN, ""),
-        "forget": ("Forget", PLAN, ""),
+        "resume": ("Resume now", "parked", PLAN, ""),
+        "resume_on": ("Continue on", "parked", EMPTY, f"{FUNDED}/{MODELS[FUNDED]}"),
+        "hold": ("Hold", "parked", PLAN, ""),
+        "forget": ("Forget", "parked", PLAN, ""),
+        "dismiss": ("Dismiss", "failed", FUNDED, ""),
     }
     others = (
         ("top_up", "Top up", EMPTY, ""),
@@ -86,8 +87,8 @@ def clicks(crowd, page):
         crowd.settle()
         return seconds(lambda: page.send(action, target, value))
 
-    for action, (label, route, value) in on_tasks.items():
-        with crowd.extra("parked", route) as task:
+    for action, (label, state, route, value) in on_tasks.items():
+        with crowd.extra(state, route) as task:
             yield f"Page: {label}", click(action, task.session, value)
     for action, label, target, value in others:
         yield f"Page: {label}", click(action, target, value)
