@@ -30,6 +30,12 @@ def manager(tmp_path, monkeypatch):
     return answer
 
 
+def test_doctor_tells_whether_the_harness_will_start_it(app):
+    assert "starts with the Harness" in app.run("doctor")
+    app.run("quit")
+    assert "Nothing resumes while" in app.run("doctor", code=1)
+
+
 def test_a_desktop_gets_an_entry_that_uninstall_removes(app, tmp_path, monkeypatch):
     monkeypatch.setenv("DISPLAY", ":4711")
     assert "at login" in app.run("autostart", "on")

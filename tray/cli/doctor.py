@@ -196,5 +196,7 @@ class Doctor:
     def _login(self) -> Found:
         if login_entry(self._home).exists():
             yield "ok", describe_autostart(self._home, self._words)
+        elif load_settings(self._home.config).start_with_harness and self._home.start_order.exists():
+            yield "ok", self._words("start.with_harness")
         else:
             yield "note", self._words("cli.offer_autostart")
