@@ -1,4 +1,4 @@
-"""Takes the README's screenshots on a real X display: `python -m docs.screenshots [FOLDER]`.
+"""Takes the manual's pictures of the window and the menu on a real X display: `python -m docs.screenshots [FOLDER]`.
 
 The app, tray and window are real; the accounts, tasks and history are made up. With a FOLDER, every page is taken
 in both languages and both themes. It needs Debian's xvfb, x11-xserver-utils, openbox, trayer, xdotool,
@@ -13,6 +13,7 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from itertools import product
 from pathlib import Path
 
 from dsh_gauge.core.storage import history
@@ -118,7 +119,7 @@ def xdotool(*arguments):
     time.sleep(0.6)
 
 
-def take(folder, language, pages, themes):
+def take(folder, language, *, every_page):
     with scratch_stack() as stack, closing(Desktop(os.environ["HOME"], os.environ.__setitem__)) as desktop:
         desktop.with_display()
         desktop.run("xsetroot", "-solid", "#56657a").wait()
@@ -135,15 +136,26 @@ def take(folder, language, pages, themes):
         subprocess.run(["import", "-window", "root", "-crop", "700x700+580+0", "-trim", "+repage", menu], check=True)
         xdotool("key", "Escape")
         panel = desktop.with_panel().panel
-        for page in pages:
-            for theme in themes:
-                panel.set_theme(theme)
-                window = desktop.run(*stack.gauge.command, "window", "--foreground", page)
-                [name] = wait_for(desktop.windows)
-                time.sleep(1)
-                subprocess.run(["import", "-window", name, folder / f"{page}-{language}-{theme}.png"], check=True)
-                window.terminate()
-                wait_for(lambda: not desktop.windows())
+
+        def shoot(page, theme, name, *options):
+            panel.set_theme(theme)
+            window = desktop.run(*stack.gauge.command, "window", "--foreground", page)
+            [shown] = wait_for(desktop.windows)
+            time.sleep(1)
+            subprocess.run(["import", "-window", shown, *options, folder / f"{name}.png"], check=True)
+            window.terminate()
+            wait_for(lambda: not desktop.windows())
+
+        if every_page:
+            for page, theme in product(("overview", "settings", "key", "history"), ("light", "dark")):
+                shoot(page, theme, f"{page}-{language}-{theme}")
+        else:
+            shoot("overview", "light", f"overview-{language}")
+            stack.gauge.run("config", "set", "limits.task.CNY", "5")
+            stack.gauge.run("config", "set", "limits.day.CNY", "30")
+            shoot("settings", "light", f"caps-{language}", "-crop", "800x294+0+0", "+repage")
+            change_setup(stack.gauge.home, welcome_open=True)
+            shoot("overview", "light", f"welcome-{language}", "-crop", "800x224+0+104", "+repage")
         stack.gauge.stop()
 
 
@@ -151,7 +163,4 @@ if __name__ == "__main__":
     target = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("images")).absolute()
     target.mkdir(exist_ok=True)
     for code in TASKS:
-        if sys.argv[1:]:
-            take(target, code, ("overview", "settings", "key", "history"), ("light", "dark"))
-        else:
-            take(target, code, ("overview",), ("light",))
+        take(target, code, every_page=bool(sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""The providers whose balance or plan can be read. To add one, see `docs/providers.md`."""
+"""The providers whose balance or plan can be read. To add one, see `docs/architecture/providers.md`."""
 
 from urllib.parse import urlsplit
 
