@@ -41,7 +41,6 @@ MIX = (
     ("parked", EMPTY),
     ("finished", FUNDED),
 )
-QUIET_SECONDS = 0.02
 
 
 class CrowdHarness(ScriptedHarness):
@@ -124,7 +123,8 @@ class Crowd:
         self.members = [self._add(*kind) for kind in itertools.islice(itertools.cycle(MIX), self.count)]
         self.settle()
         status = self.gauge.status()
-        assert len(status.sessions) == self.count and not status.problems, status
+        strays = {one.session for one in status.sessions} ^ {one.session for one in self.members}
+        assert not (strays or status.problems), (strays, status.problems)
         assert {task.session for task in status.tasks} == {
             member.session for member in self.those("paused", "parked", "held")
         }
@@ -141,12 +141,13 @@ class Crowd:
         self._remove([member])
 
     def settle(self):
-        """Wait until the app has nothing left to do."""
+        """Wait until the app has nothing left to do. After a long tick it rests for up to 0.1 s before the next."""
+        quiet_seconds = min(0.12, 0.02 + self.count / 5000)
 
         def is_quiet():
             before = cpu_seconds(self.app)
-            time.sleep(QUIET_SECONDS)
-            return cpu_seconds(self.app) - before < QUIET_SECONDS / 20
+            time.sleep(quiet_seconds)
+            return cpu_seconds(self.app) - before < 0.001
 
         wait_for(is_quiet, 120, step=0)
 

@@ -72,7 +72,7 @@ def clicks(crowd, page):
         "resume": ("Resume now", "parked", PLAN, ""),
         "resume_on": ("Continue on", "parked", EMPTY, f"{FUNDED}/{MODELS[FUNDED]}"),
         "hold": ("Hold", "parked", PLAN, ""),
-        "forget": ("Forget", "parked", PLAN, ""),
+        "forget": ("Cancel task", "parked", PLAN, ""),
         "dismiss": ("Dismiss", "failed", FUNDED, ""),
     }
     others = (
