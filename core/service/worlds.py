@@ -82,7 +82,8 @@ class Worlds:
         if route not in task.waits:
             account = self._state.account_at(task.place, route)
             return self._bare_world(task, route, account, payer_of(self._state, account, route, now), now)
-        [(_, alone)] = self._cases([(task, task.waits[route])], now)
+        # A call that waits is paused whether or not its task is about to move, so no fallback is looked for.
+        [(_, alone)] = self._cases([(task, task.waits[route])], now, finds_fallbacks=False)
         if not depends_on_others(task, alone):
             return alone
         return self._as_last_ruled(task, alone) or self.ruling(task, route, now).world
@@ -149,7 +150,7 @@ class Worlds:
             peak_ends_at=self._state.caps.peak_ends_at(task.session, account, now),
         )
 
-    def _cases(self, waits: Iterable[tuple[Task, Wait]], now: datetime) -> list[Case]:
+    def _cases(self, waits: Iterable[tuple[Task, Wait]], now: datetime, *, finds_fallbacks: bool = True) -> list[Case]:
         state = self._state
         payers: dict[str, Payer] = {}
         cases = []
@@ -161,7 +162,9 @@ class Worlds:
             paused = state.harnesses.paused_sessions(task.session, task.place, route)
             detour = self._detour(task) if route == task.place.route else None
             is_revoked = detour is not None and self.is_revoked(task)
-            fallback = detour.home if detour and is_revoked else self._fallback(task, detour, route, name, now)
+            fallback = detour.home if detour and is_revoked else None
+            if fallback is None and finds_fallbacks:
+                fallback = self._fallback(task, detour, route, name, now)
             world = replace(
                 self._bare_world(task, route, account, payer, now),
                 obstacle=self._obstacle(task, route, paused),

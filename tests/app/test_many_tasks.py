@@ -4,6 +4,7 @@ import asyncio
 import statistics
 import sys
 import threading
+from contextlib import closing
 from decimal import Decimal
 
 import pytest
@@ -13,22 +14,27 @@ from dsh_gauge.core.service.gatekeeper import Gatekeeper
 from dsh_gauge.core.service.instance import open_app
 from dsh_gauge.core.settings.file import change_settings
 from dsh_gauge.demo.harness import wait_for
+from dsh_gauge.demo.provider import StandIn
 from tests.support.facts import NO_MONEY
-from tests.support.wire import deepseek_harness
+from tests.support.wire import ScriptedHarness
 
 FEW, MANY = 10, 80
 
 
 @pytest.fixture
 def harness(gauge, provider):
-    """Connected to an app that runs in this process, with an empty wallet and a cap."""
+    """Connected to an app that runs in this process, with an empty wallet, a cap, and a fallback that is empty too."""
     provider.balance = Decimal(0)
-    change_settings(gauge.home.config, {"limits.day.CNY": "1000"})
-    with open_app(gauge.home) as app:
+    change_settings(gauge.home.config, {"limits.day.CNY": "1000", "resume.fallback": "spare/deepseek-flash"})
+    with open_app(gauge.home) as app, closing(StandIn("0")) as spare:
         thread = threading.Thread(target=asyncio.run, args=(app.run(),))
         thread.start()
         wait_for(gauge.home.endpoint.exists)
-        yield deepseek_harness(gauge, provider)
+        origin = "https://api.deepseek.com"
+        harness = ScriptedHarness(gauge.home, {"deepseek-official": (origin, provider), "spare": (origin, spare)})
+        harness.ask("catalogue", windows={"spare": {"deepseek-flash": 1_000_000}})
+        gauge.refresh()
+        yield harness
         gauge.call("quit")
         thread.join()
 
