@@ -35,7 +35,7 @@ def top_up(crowd):
     crowd.gauge.call("refresh")
     first, *others = (task for task in crowd.those("paused", "parked") if task.route == EMPTY)
     assert first.ask_gate(again=True) == "go"
-    first.pay()
+    first.pay(EMPTY)
     for task in others:
         wait_for(lambda task=task: goes(task), 120, step=0.001)
 

@@ -91,9 +91,9 @@ class Member:
         self._memo = order.get("memo", self._memo)
         return self.ask_gate(again=True) if order["verdict"] == "check" else order["verdict"]
 
-    def pay(self):
+    def pay(self, route):
         usage = {"hit": 58_000, "miss": 2000, "output": 500}
-        self.harness.reply(self.session, self.route, MODELS[self.route], self.title, usage, wait=False)
+        self.harness.reply(self.session, route, MODELS[route], self.title, usage, wait=False)
 
     def end_turn(self, **ending):
         self.report(ending=ending, in_turn=False, busy=False)
@@ -159,7 +159,7 @@ class Crowd:
     def _add(self, state, route):
         member, failure = Member(self.harness, state, route, next(self._titles)), {"message": ERRORS[route]}
         member.report()
-        member.pay()
+        member.pay(FUNDED)  # An answer on an empty account would make the app doubt its reading.
         if state == "running":
             assert member.ask_gate() == "go"
         elif state == "paused":
