@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from .failure import Failure, Kind
 from .patterns import first_match
-from .resets import stated_reset
 from .rules import BY_CODE, BY_STATUS, RULES, THROTTLE_LINK, WRONG_ADDRESS
 
 MAX_TEXT = 8000
@@ -36,6 +35,8 @@ class Verdict(Struct, frozen=True):
 
 
 def read_failure(failure: Failure, now: datetime, patterns: Sequence[str] = ()) -> Verdict:
+    from .resets import stated_reset  # Its patterns take 6 ms to compile, and most commands read no failure.
+
     text = _unescape(failure.message[:MAX_TEXT])
     kind, rule, evidence = _judge(failure, text, patterns)
     if rule == "page" or (kind == "other" and rule != "none"):
