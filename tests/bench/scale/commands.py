@@ -24,6 +24,7 @@ READING = (
     "explain quota",
     f"wait --route {FUNDED}",
     "open --print",
+    "home",
     "doctor",
     "doctor --report",
 )
