@@ -102,6 +102,10 @@ class AccountBook:
         """What a task and its subagents have spent, over all time and all wallets."""
         return self._spend.by_task(root_session, currency)
 
+    def tokens_of(self, root_session: str) -> int:
+        """The tokens of the task's calls that have no price."""
+        return self._spend.tokens_of_task(root_session)
+
     def save(self, account: Account) -> None:
         self._store.save_account(account.record)
         self.write_spend()

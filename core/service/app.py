@@ -23,7 +23,6 @@ from .contract import contract
 from .folder import Folder
 from .gatekeeper import Gatekeeper
 from .intake import take_outbox
-from .keeper import Keeper
 from .lifetime import Lifetime, Start
 from .mover import Mover
 from .pages import Pages
@@ -33,6 +32,7 @@ from .server import Server
 from .state import State
 from .status_report import build_status
 from .tools import Tools
+from .upkeep import Upkeep
 from .waker import Waker
 from .worlds import Worlds
 
@@ -51,7 +51,7 @@ class App:
         self.on_status: Callable[[Status], None] = lambda _: None
         self.on_notices: Callable[[list[Notice]], None] = lambda _: None
         self.worlds = Worlds(state)
-        self.keeper = Keeper(state, clock())
+        self.upkeep = Upkeep(state, clock())
         self.poller = Poller(state, clock, self.changed)
         self.mover = Mover(state, self.worlds, clock, self.changed)
         self.gatekeeper = Gatekeeper(state, self.worlds, self.poller, self.mover, clock, self.changed)
@@ -219,7 +219,7 @@ class App:
             gap = (now - wall).total_seconds()
             if abs(gap - (started - steady)) > CLOCK_JUMP_SECONDS or gap > rest + CLOCK_JUMP_SECONDS:
                 self.poller.wake()
-                self.keeper.wake_up(now)
+                self.upkeep.wake_up(now)
                 self._dirty = True
             wall, steady = now, started
             try:
@@ -248,12 +248,12 @@ class App:
         self._dirty = False
         times = [
             now + LONGEST_REST,
-            self.keeper.let_time_pass(now),
+            self.upkeep.let_time_pass(now),
             self.waker.release(now),
-            self.poller.start_due(self.keeper.demands(now), now),
+            self.poller.start_due(self.upkeep.demands(now), now),
         ]
         rulings = self.worlds.rulings(now)
-        if self.keeper.drop_needless(rulings, now):
+        if self.upkeep.drop_needless(rulings, now):
             rulings = self.worlds.rulings(now)
         with state.problems.storing(now):
             state.save()

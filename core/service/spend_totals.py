@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from ..base.money import ZERO, Currency, convert
 from ..storage import history
-from ..storage.history import Spend, SpendKey
+from ..storage.history import Spend, SpendKey, TaskTotal
 from ..storage.store import Store
 
 MAX_REMEMBERED_TASKS = 4000
@@ -20,7 +20,7 @@ class SpendTotals:
         self._store = store
         self._day: date | None = None
         self._of_day: dict[tuple[str, Currency], Decimal] = {}
-        self._of_task: dict[str, dict[Currency, Decimal]] = {}
+        self._of_task: dict[str, TaskTotal] = {}
 
     def add(self, key: SpendKey, spend: Spend) -> None:
         old = self.unwritten.get(key, Spend("", ZERO, 0))
@@ -28,7 +28,7 @@ class SpendTotals:
             spend.title or old.title, old.amount + spend.amount, old.steps + spend.steps, old.tokens + spend.tokens
         )
         self._add_to_day(key, spend.amount)
-        self._add_to_task(key, spend.amount)
+        self._add_to_task(key, spend)
 
     def on_day(self, day: date, currency: Currency, account: str | None = None) -> Decimal:
         """Of one account, or of all."""
@@ -40,20 +40,29 @@ class SpendTotals:
         return sum((convert(part, code, currency) for (name, code), part in parts if account in (None, name)), ZERO)
 
     def by_task(self, session: str, currency: Currency) -> Decimal:
+        return sum((convert(part, code, currency) for code, part in self._task(session).amounts.items()), ZERO)
+
+    def tokens_of_task(self, session: str) -> int:
+        return self._task(session).tokens
+
+    def _task(self, session: str) -> TaskTotal:
         if session not in self._of_task:
             if len(self._of_task) >= MAX_REMEMBERED_TASKS:
                 del self._of_task[next(iter(self._of_task))]
             self._of_task[session] = history.spent_by(self._store.db, session)
             for key, spend in self.unwritten.items():
                 if key.session == session:
-                    self._add_to_task(key, spend.amount)
-        return sum((convert(part, code, currency) for code, part in self._of_task[session].items()), ZERO)
+                    self._add_to_task(key, spend)
+        return self._of_task[session]
 
     def _add_to_day(self, key: SpendKey, amount: Decimal) -> None:
         if key.currency and key.day == self._day:
             wallet = key.account, key.currency
             self._of_day[wallet] = self._of_day.get(wallet, ZERO) + amount
 
-    def _add_to_task(self, key: SpendKey, amount: Decimal) -> None:
-        if key.currency and (totals := self._of_task.get(key.session)) is not None:
-            totals[key.currency] = totals.get(key.currency, ZERO) + amount
+    def _add_to_task(self, key: SpendKey, spend: Spend) -> None:
+        if (total := self._of_task.get(key.session)) is None:
+            return
+        total.tokens += spend.tokens
+        if key.currency:
+            total.amounts[key.currency] = total.amounts.get(key.currency, ZERO) + spend.amount

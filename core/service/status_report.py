@@ -1,7 +1,6 @@
 """From the app's state to the `Status` that every face shows. Nothing is changed by looking."""
 
 from datetime import datetime
-from decimal import Decimal
 
 from msgspec.structs import replace
 
@@ -14,7 +13,7 @@ from ..storage import outbox
 from ..storage.store import Store
 from ..tasks.awake import needs_machine
 from ..tasks.schedule import next_reset
-from ..views.sessions import in_order, live_session, past_session
+from ..views.sessions import Cost, in_order, live_session, past_session
 from ..views.status import HarnessStatus, LimitsStatus, SessionStatus, Status, TaskStatus
 from ..views.waits import task_status
 from .abilities import lack_problems, lacking
@@ -90,18 +89,18 @@ def _task_status(state: State, ruling: Ruling) -> TaskStatus:
 def _sessions(
     state: State, waiting: tuple[TaskStatus, ...], currency: Currency, now: datetime
 ) -> tuple[SessionStatus, ...]:
-    def cost(session: str) -> Decimal:
-        return tidy(state.accounts.spent_by(session, currency), 4)
+    def cost(session: str) -> Cost:
+        return Cost(tidy(state.accounts.spent_by(session, currency), 4), currency, state.accounts.tokens_of(session))
 
     views, live, moved = {view.session: view for view in waiting}, state.tasks.by_session, state.standings.detours()
     over = (outcome for outcome in state.outcomes.all() if outcome.session not in live and outcome.is_shown(now))
     return in_order(
         [
             *(
-                live_session(task, views.get(name), name in moved, cost(name), currency, state.words, now)
+                live_session(task, views.get(name), name in moved, cost(name), state.words, now)
                 for name, task in live.items()
             ),
-            *(past_session(outcome, cost(outcome.session), currency, state.words, now) for outcome in over),
+            *(past_session(outcome, cost(outcome.session), state.words, now) for outcome in over),
         ]
     )
 

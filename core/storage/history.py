@@ -30,6 +30,13 @@ UPGRADE_TO_2 = """
 """
 
 
+class TaskTotal(Struct):
+    """`tokens` are those of the calls that have no price, as on a plan."""
+
+    amounts: dict[Currency, Decimal]
+    tokens: int
+
+
 class Entry(Struct, frozen=True):
     """`kind` names a sentence under `[event]` in the translations."""
 
@@ -142,12 +149,12 @@ def spent_on(db: sqlite3.Connection, day: date) -> dict[tuple[str, Currency], De
     return {(account, currency): Decimal(nanos) / NANO for account, currency, nanos in rows}
 
 
-def spent_by(db: sqlite3.Connection, session: str) -> dict[Currency, Decimal]:
-    """A task's spend over all time, by currency."""
-    rows = db.execute(
-        "SELECT currency, sum(nanos) FROM spend WHERE session = ? AND currency != '' GROUP BY 1", (session,)
-    )
-    return {currency: Decimal(nanos) / NANO for currency, nanos in rows}
+def spent_by(db: sqlite3.Connection, session: str) -> TaskTotal:
+    """A task's spend over all time."""
+    query = "SELECT currency, sum(nanos), sum(tokens) FROM spend WHERE session = ? GROUP BY 1"
+    rows = db.execute(query, (session,)).fetchall()
+    amounts = {currency: Decimal(nanos) / NANO for currency, nanos, _ in rows if currency}
+    return TaskTotal(amounts, sum(tokens for *_, tokens in rows))
 
 
 def read(db: sqlite3.Connection, since: datetime, limit: int = -1) -> History:

@@ -129,10 +129,23 @@ class Phrases:
     def task_line(self, task: TaskStatus) -> str:
         return f"{one_line(task.name, 60)} · {task.why}"
 
+    def cost(self, session: SessionStatus) -> str:
+        """`¥0.31`, or `12k tokens` for work that has no price, or both."""
+        tokens = session.tokens
+        count = (
+            f"{tokens / 1e6:.1f}M" if tokens >= 999_500 else f"{tokens / 1e3:.0f}k" if tokens >= 1000 else str(tokens)
+        )
+        money = show(session.cost, session.currency) if session.cost else ""
+        return " + ".join(filter(None, [money, self.words("task.tokens", amount=count) if tokens else ""]))
+
     def session_line(self, session: SessionStatus, width: int = 60) -> str:
         """`Port the parser · Failed · ¥0.31 · Invalid API key`."""
-        cost = show(session.cost, session.currency) if session.cost else ""
-        parts = [one_line(session.name, width), self.words(f"state.{session.state}"), cost, session.detail]
+        parts = [
+            one_line(session.name, width),
+            self.words(f"state.{session.state}"),
+            self.cost(session),
+            session.detail,
+        ]
         return " · ".join(filter(None, parts))
 
     def session_lists(self, status: Status) -> tuple[str, str, str]:

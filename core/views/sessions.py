@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
+from typing import NamedTuple
 
 from ..base.language import Words
 from ..base.money import Currency
@@ -29,6 +30,14 @@ def wait_line(task: TaskStatus, words: Words) -> str:
     return task.why if task.is_set_aside else f"{words(f'kind.{task.kind}')} · {until(task, words)}"
 
 
+class Cost(NamedTuple):
+    """What a task has used: money, and the tokens of the calls that have no price."""
+
+    amount: Decimal
+    currency: Currency
+    tokens: int
+
+
 def cause_line(kind: Kind, reason: str, words: Words) -> str:
     """`Out of money: Insufficient Balance`, or the kind alone where there is no reason."""
     name = words(f"kind.{kind}")
@@ -39,8 +48,7 @@ def live_session(
     task: Task,
     waiting: TaskStatus | None,
     is_moved: bool,
-    cost: Decimal,
-    currency: Currency,
+    cost: Cost,
     words: Words,
     now: datetime,
 ) -> SessionStatus:
@@ -59,8 +67,9 @@ def live_session(
         title=task.place.title,
         state=state,
         detail=detail,
-        cost=cost,
-        currency=currency,
+        cost=cost.amount,
+        currency=cost.currency,
+        tokens=cost.tokens,
         since=since.replace(microsecond=0),
         started_at=started_at.replace(microsecond=0),
         needs_user=state == "needs_you" or (waiting is not None and waiting.wait in _USERS_TURN),
@@ -68,7 +77,7 @@ def live_session(
     )
 
 
-def past_session(outcome: Outcome, cost: Decimal, currency: Currency, words: Words, now: datetime) -> SessionStatus:
+def past_session(outcome: Outcome, cost: Cost, words: Words, now: datetime) -> SessionStatus:
     ended = outcome.ended
     own_words = {"cut_off": "task.cut_off", "forgotten": "task.forgotten", "failed": "task.blocked"}.get(ended.outcome)
     detail = ended.detail or (words(own_words) if own_words else "")
@@ -77,8 +86,9 @@ def past_session(outcome: Outcome, cost: Decimal, currency: Currency, words: Wor
         title=outcome.title,
         state=outcome.state,
         detail=words("task.goal_blocked", reason=detail) if ended.outcome == "goal_blocked" else detail,
-        cost=cost,
-        currency=currency,
+        cost=cost.amount,
+        currency=cost.currency,
+        tokens=cost.tokens,
         since=outcome.at.replace(microsecond=0),
         started_at=outcome.started_at.replace(microsecond=0),
         needs_user=outcome.needs_user,

@@ -77,6 +77,8 @@ class SessionStatus(Struct, frozen=True):
     # The user has not typed in it for a while, or had not when it ended.
     is_unattended: bool = False
     is_over: bool = False
+    # Those of its calls that have no price, as on a plan.
+    tokens: int = 0
 
     @property
     def name(self) -> str:

@@ -47,6 +47,7 @@ def test_a_script_and_a_route_with_no_price_are_counted_too(own):
     found = spend(own)
     [in_tokens] = json.loads(own.gauge.run("history", "--json"))["tokens_by_task"]
     assert (in_tokens["session"], in_tokens["tokens"]) == (other, 3 * 15)
+    assert own.gauge.session(other, "finished").tokens == 45 and "· 45 tokens" in own.gauge.run("status")
     [script] = found.values()
     assert Decimal(script["amount"]) == billed(own) > 0
 

@@ -8,7 +8,6 @@ from pathlib import PurePath
 from PySide6.QtCore import QEvent, QModelIndex, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
-from dsh_gauge.core.base.money import show
 from dsh_gauge.core.base.text import one_line
 from dsh_gauge.core.views.menu import can_hold_all, resume_item, session_actions
 from dsh_gauge.core.views.status import SessionStatus, Status, TaskStatus
@@ -97,7 +96,7 @@ class TaskList(QWidget):
 
     def _cells(self, session: SessionStatus) -> tuple[str, ...]:
         phrases = self._context.phrases()
-        words, cost = phrases.words, show(session.cost, session.currency) if session.cost else ""
+        words, cost = phrases.words, phrases.cost(session)
         since = words.clock(session.since, phrases.now)
         return session.name, words(f"state.{session.state}"), session.detail, cost, since, words("window.open_link")
 

@@ -19,7 +19,7 @@ GRACE = timedelta(seconds=3)
 PRUNE_EVERY = timedelta(days=1)
 
 
-class Keeper:
+class Upkeep:
     def __init__(self, state: State, now: datetime) -> None:
         self._state = state
         self._ticked_at = now
