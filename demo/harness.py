@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 import urllib.request
@@ -34,6 +35,9 @@ def harness_program() -> str:
     try:
         from deepseek_harness_runtime import bundled_runtime_path
     except ImportError:
+        # The Windows installer brings no pip, so the usual advice would lead nowhere.
+        if Path(sys.prefix).with_name("uninstall.exe").exists():
+            raise GaugeError("no_demo_in_installer") from None
         raise GaugeError("no_demo") from None
     return str(bundled_runtime_path())
 

@@ -1,13 +1,30 @@
 """Reading and replacing files without ever leaving half of one."""
 
 import os
+import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
 
 from .errors import GaugeError
 
 MAX_TEXT_BYTES = 1 << 20
+# Windows refuses to replace a file that another process has open, and to open one while it is being replaced.
+IN_USE_SECONDS = 2.0 if sys.platform == "win32" else 0.0
+
+T = TypeVar("T")
+
+
+def _once_free(use_file: Callable[[], T]) -> T:
+    deadline = time.monotonic() + IN_USE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return use_file()
+        time.sleep(0.01)
+    return use_file()
 
 
 def read_text(path: Path) -> str:
@@ -15,7 +32,7 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise GaugeError("file_size", path=path)
-        return path.read_bytes().decode("utf-8-sig")
+        return _once_free(path.read_bytes).decode("utf-8-sig")
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError as error:
@@ -37,7 +54,7 @@ def write_atomic(path: Path, data: bytes) -> None:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        _once_free(lambda: draft.replace(target))
     except OSError as error:
         with suppress(OSError):
             draft.unlink()

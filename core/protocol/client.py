@@ -42,7 +42,9 @@ def connect(home: Home, timeout: float = 5) -> Iterator[Client]:
         stream: Any
         try:
             if sys.platform == "win32":
-                pipe = stack.enter_context(io.FileIO(endpoint.address, "r+"))
+                from .pipe import Pipe
+
+                pipe = stack.enter_context(Pipe(endpoint.address, timeout))
                 stream = io.BufferedRWPair(pipe, pipe)
             else:
                 connection = stack.enter_context(socket.socket(socket.AF_UNIX))
@@ -50,7 +52,7 @@ def connect(home: Home, timeout: float = 5) -> Iterator[Client]:
                 connection.connect(endpoint.address)
                 stream = connection.makefile("rwb")
                 stack.callback(_close, stream)
-        except BlockingIOError:  # It listens, but has stopped accepting.
+        except (BlockingIOError, TimeoutError):  # It listens, but has stopped accepting.
             raise GaugeError("not_answering") from None
         except OSError:
             raise GaugeError("not_running") from None

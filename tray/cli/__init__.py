@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs when it runs, so that `status` starts quickly."""
 
-import io
 import re
 import sys
 
@@ -11,6 +10,7 @@ from dsh_gauge.core.base.text import provider_text
 from dsh_gauge.core.storage.push_urls import take_from_environment
 
 from . import configure, homes, look_up, prices, push, set_up, tasks
+from .output import fail, prepare_streams
 from .root import root, words
 
 __all__ = ["configure", "homes", "look_up", "main", "prices", "push", "set_up", "tasks"]
@@ -22,9 +22,7 @@ _AFTER_SCHEME = re.compile(r"(?<=://)[^\s']+")
 
 def main() -> None:
     take_from_environment()  # Before any child can inherit the push URLs.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    prepare_streams()
     try:
         root(prog_name="dsh-gauge", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -32,11 +30,10 @@ def main() -> None:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "dsh-gauge"
         cause = _AFTER_SCHEME.sub("…", provider_text(error.format_message()))
-        click.echo(words()("error.usage", cause=cause, command=command), err=True)
-        sys.exit(error.exit_code)
+        fail(words()("error.usage", cause=cause, command=command), error.exit_code)
     except click.Abort:
         sys.exit(INTERRUPTED)
     except GaugeError as error:
-        sys.exit(words().error(error))
+        fail(words().error(error))
     except OSError as error:
-        sys.exit(words().error(GaugeError("system", cause=error)))
+        fail(words().error(GaugeError("system", cause=error)))

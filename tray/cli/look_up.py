@@ -15,6 +15,7 @@ from dsh_gauge.core.views.limits import caps_lines
 from dsh_gauge.core.views.phrases import Phrases
 from dsh_gauge.core.views.status import Status
 
+from .output import print_csv, print_json
 from .root import LIVE_READ_SECONDS, home, now, root, words
 
 MAX_QUESTION_BYTES = 1 << 20
@@ -26,13 +27,9 @@ class _Question(msgspec.Struct):
     now: datetime | None = None
 
 
-def _print_json(value: object) -> None:
-    click.echo(msgspec.json.encode(value))
-
-
 def _print_status(status: Status, as_json: bool) -> None:
     if as_json:
-        _print_json(status)
+        print_json(status)
         return
     phrases = Phrases(words(), now())
     parts = [phrases.headline(status).text if status.running else phrases.words("cli.stored"), *status.problems]
@@ -80,9 +77,9 @@ def history(as_json: bool, as_csv: bool, days: int) -> None:
     with Store.reader(home().database) as store:
         found = read(store.db, now() - timedelta(days=days), -1 if as_json or as_csv else MAX_HISTORY_LINES)
     if as_json:
-        _print_json(found)
+        print_json(found)
     elif as_csv:
-        click.echo(to_csv(found), nl=False)
+        print_csv(to_csv(found))
     else:
         tables = [table for table in as_tables(found, words()) if table.rows]
         blocks = (
@@ -117,4 +114,4 @@ def explain(text: tuple[str, ...], as_json: bool) -> None:
                 verdict = read_failure(question.failure, at if at.tzinfo else at.astimezone(), settings.patterns)
             except (msgspec.DecodeError, ValueError, OverflowError) as error:
                 raise GaugeError("question", line=number, cause=error) from None
-            _print_json({"kind": verdict.kind, "reset_at": verdict.reset_at, "rule": verdict.rule})
+            print_json({"kind": verdict.kind, "reset_at": verdict.reset_at, "rule": verdict.rule})

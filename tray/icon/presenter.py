@@ -1,5 +1,6 @@
 """Shows each status through a tray back end, touching only what has changed."""
 
+import logging
 from collections.abc import Callable
 from datetime import UTC, datetime
 
@@ -13,6 +14,8 @@ from .backend import Backend
 from .look import look, tooltip
 
 AGE_SECONDS = 30.0
+
+log = logging.getLogger(__name__)
 
 
 class Presenter:
@@ -32,9 +35,16 @@ class Presenter:
         self._update(self._backend.set_menu, build_menu(status, phrases))
 
     def _update(self, setter: Callable[..., None], value: object) -> None:
-        if self._shown.get(setter.__name__) != value:
-            self._shown[setter.__name__] = value
+        """A part that fails keeps no other from being shown, and is tried again the next time."""
+        if self._shown.get(setter.__name__) == value:
+            return
+        self._shown.pop(setter.__name__, None)
+        try:
             setter(value)
+        except Exception:
+            log.exception("The tray failed in %s", setter.__name__)
+        else:
+            self._shown[setter.__name__] = value
 
     def tell(self, notices: list[Notice], on_click: Action) -> None:
         """A tray's second notification would replace its first, so they go as one."""
@@ -43,8 +53,8 @@ class Presenter:
         self._backend.notify(notices[0].title, "\n".join([notices[0].body, *more]), on_click)
 
     def _keep_ages_true(self) -> None:
-        self.show(self._status)
         self._backend.post(self._keep_ages_true, AGE_SECONDS)
+        self.show(self._status)
 
     def _phrases(self) -> Phrases:
         return Phrases(words_for(self._status.language), datetime.now(UTC))

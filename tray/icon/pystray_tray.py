@@ -1,6 +1,7 @@
 """The tray on Windows."""
 
 import ctypes
+import logging
 import os
 import queue
 import sys
@@ -25,6 +26,9 @@ MENU_OPEN_RETRY_SECONDS = 0.3
 SIZE = 64
 # What Windows tells the icon when its notification is clicked.
 NIN_BALLOONUSERCLICK = 0x405
+SIGNAL_CHECK_MS = 250
+
+log = logging.getLogger(__name__)
 
 
 def fit(text: str, units: int) -> str:
@@ -39,6 +43,7 @@ class PystrayTray:
         self._act = act
         self._work: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._next_menu: Menu | None = None
+        self._stopped = threading.Event()
         if sys.platform == "win32":
             with suppress(OSError, AttributeError):  # Without this, Windows stretches a 16 px icon.
                 ctypes.windll.shcore.SetProcessDpiAwareness(1)
@@ -48,7 +53,15 @@ class PystrayTray:
             self._hear_clicks_on_messages()
 
     def run(self) -> None:
-        self._icon.run(self._work_loop)
+        """The app matters more than its icon, so this lasts until `stop` even if pystray gives up before."""
+        _wake_for_signals()
+        try:
+            self._icon.run(self._work_loop)
+        except Exception:
+            log.exception("The tray failed, and the app goes on without it")
+            threading.Thread(target=self._do_work, name="tray", daemon=True).start()
+        while not self._stopped.wait(SIGNAL_CHECK_MS / 1000):
+            pass
 
     def post(self, work: Callable[[], None], delay: float = 0) -> None:
         if not delay:
@@ -59,6 +72,7 @@ class PystrayTray:
         timer.start()
 
     def stop(self) -> None:
+        self._stopped.set()
         self._work.put(None)
 
     def set_icon(self, look: Look) -> None:
@@ -87,12 +101,13 @@ class PystrayTray:
         self._icon._message_handlers[WM_NOTIFY] = handle
 
     def _work_loop(self, icon: Any) -> None:
-        icon.visible = True
-        try:
-            while work := self._work.get():
-                work()
-        finally:
-            icon.stop()
+        _attempt(lambda: setattr(icon, "visible", True))
+        self._do_work()
+        icon.stop()
+
+    def _do_work(self) -> None:
+        while work := self._work.get():
+            _attempt(work)
 
     def _apply_menu(self) -> None:
         """Replacing the menu while it is open freezes it and loses the click."""
@@ -114,6 +129,22 @@ class PystrayTray:
             return pystray.MenuItem(label, lambda: action and self._act(action), is_checked, enabled=action is not None)
 
         return [convert(*item) for item in menu]
+
+
+def _attempt(work: Callable[[], None]) -> None:
+    try:
+        work()
+    except Exception:
+        log.exception("The tray failed")
+
+
+def _wake_for_signals() -> None:
+    """Python notices Ctrl+C only when its main thread runs, and that thread sleeps until it gets a window message.
+
+    A timer sends it messages. Without a console there is no Ctrl+C, and so no timer.
+    """
+    if sys.platform == "win32" and ctypes.windll.kernel32.GetConsoleCP():
+        ctypes.windll.user32.SetTimer(None, 0, SIGNAL_CHECK_MS, None)
 
 
 def _menu_is_open() -> bool:
