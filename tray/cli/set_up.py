@@ -80,10 +80,12 @@ def doctor(report: bool) -> None:
     if report:
         click.echo(bug_report(home(), words()))
         return
+    # The code pages of Windows consoles lack the usual two marks.
+    tick, cross = "√×" if sys.platform == "win32" else "✓✗"
     marks = {
-        "ok": click.style("✓", fg="green"),
+        "ok": click.style(tick, fg="green"),
         "note": click.style("!", fg="yellow"),
-        "fault": click.style("✗", fg="red"),
+        "fault": click.style(cross, fg="red"),
     }
     grades = set()
     for topic, grade, text in Doctor(home(), words()).findings():
