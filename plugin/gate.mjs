@@ -129,19 +129,25 @@ export function guardCalls(ctx, { link, sessions, routes, reports, queue, models
     Object.assign(notes, { hasNews: false, wasParked: false });
     const order = await ask(describeCall(sessions, session));
     if (order) return noteSpareCalls(sessions, session, order);
-    if (isWary || needsApp(session)) return { verdict: "check" };
+    // With no word from the app a call goes, unless a handoff, a pause or a cap rules that out.
+    if (isWary || isStopping(session)) return { verdict: "check" };
+    if (mustBeCounted(session)) return { verdict: "check", is_for_cap: true };
     sessions.notes(sessions.root(session)).task.spareCalls -= 1;
     return goUnasked(session);
   }
 
-  /** With no word from the app a call goes, unless a cap, a handoff or a pause rules that out. @param {Session} session */
-  function needsApp(session) {
+  /** During a handoff the root session goes on, and its subagents do not. @param {Session} session */
+  function isStopping(session) {
     const root = sessions.root(session);
-    const { task, memo, turn } = sessions.notes(root);
-    const isOnCappedRoute = surface.contract?.capped_routes?.includes(sessions.notes(session).route);
-    if (task.spareCalls <= 0 || (task.spareCalls === Infinity && isOnCappedRoute)) return true;
-    // During a handoff the root session goes on, and its subagents do not.
+    const { memo, turn } = sessions.notes(root);
     return memo?.hands_off === true && turn > 0 ? session !== root : sessions.isPaused(root);
+  }
+
+  /** @param {Session} session */
+  function mustBeCounted(session) {
+    const { spareCalls } = sessions.notes(sessions.root(session)).task;
+    const isOnCappedRoute = surface.contract?.capped_routes?.includes(sessions.notes(session).route);
+    return spareCalls <= 0 || (spareCalls === Infinity && isOnCappedRoute);
   }
 
   /** The step still counts towards a handoff, and the user's prompt still renews that. @param {Session} session */

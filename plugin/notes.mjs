@@ -104,6 +104,8 @@ class TaskNotes {
 
   /** Its last turn ended with the work unfinished. This holds before the app has said so, and without the app. */
   parksItself = false;
+  /** A call of the open turn was given up because a cap is set, and the app was not there to count it. */
+  isUncounted = false;
   /** The user has stopped the task, and the news that a subagent was stopped must not start it again. */
   isStopped = false;
   /** The next turn would only bring that news, so it is given back. */

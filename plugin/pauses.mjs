@@ -18,6 +18,8 @@ const ANSWER_MS = 3000;
 /** The app says when it has news. Asking this often as well shows that it is still there. */
 const ASK_EVERY_MS = 10_000;
 const SILENT_ASK_EVERY_MS = 500;
+/** An app that the plugin has just started answers sooner than this. */
+const TELL_SILENCE_MS = 5000;
 /** @type {Action} */
 const RETRY = { kind: "retry" };
 
@@ -89,6 +91,7 @@ export function pauseCalls(ctx, link, sessions, reports, stops, surface) {
       return RETRY;
     }
     notes.isAbandoned = true;
+    if (order.is_for_cap) sessions.notes(root).task.isUncounted = true;
     // The parent is about to hear that its subagent failed, and must not start to spend on that.
     if (session !== root && order.verdict !== "fail") sessions.notes(root).spareSteps = 0;
     if (hasFailed) return undefined;
@@ -108,8 +111,9 @@ export function pauseCalls(ctx, link, sessions, reports, stops, surface) {
       if (silentMs >= (surface.contract?.patience_ms ?? 0) || isReplaced()) break;
       if (order.verdict === "pause" && notes.waits !== "pause") await sessions.attempt(() => begin(session));
       notes.waits = notes.waits === "pause" ? "pause" : order.verdict;
-      if (order.notice && order.notice !== printed) console.error(order.notice);
-      printed = order.notice ?? printed;
+      const notice = silentMs >= TELL_SILENCE_MS ? surface.contract?.awaited : order.notice;
+      if (notice && notice !== printed) console.error(notice);
+      printed = notice ?? printed;
       const isHeard = link.ready && silentMs === 0 && order.sentence !== undefined;
       const napMs = isHeard ? ASK_EVERY_MS : SILENT_ASK_EVERY_MS;
       const started = performance.now();

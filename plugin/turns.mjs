@@ -161,12 +161,18 @@ export function watchTurns(ctx, link, sessions, reports, stops) {
       // A call that never reached the gate was failed by another plugin.
       foreign: notes.sent?.failure ? false : described.foreign || (notes.expectsCall && agent !== undefined),
       billed: notes.sent?.billed,
+      uncounted: task.isUncounted,
       replied: notes.replied,
       last_words: notes.replied ? reports.withoutKeys(notes.lastWords.slice(-2000)).slice(-600) : "",
       compaction_error: reports.withoutKeys(notes.compactionError),
     };
     reports.post(root, { ending, turn, at: time, busy: hasMore || task.subagents.size > 0 });
-    Object.assign(task, { claimed: [], goal: undefined, parkedGoal: task.parksItself ? task.goal : undefined });
+    Object.assign(task, {
+      claimed: [],
+      isUncounted: false,
+      goal: undefined,
+      parkedGoal: task.parksItself ? task.goal : undefined,
+    });
     // Subagents that the user's Stop did not reach are a task of their own from here on.
     if (isStopped && task.isBusy) reports.post(root, { busy: true, turn });
   }

@@ -56,6 +56,7 @@
  * @property {Choice} [go_back_to]
  * @property {string} [sentence]
  * @property {string} [notice]
+ * @property {boolean} [is_for_cap] The plugin's own: with the app silent, the call waits only so that a cap can count it.
  *
  * @typedef {object} Contract
  * @property {string} salt
@@ -65,6 +66,7 @@
  * @property {string[]} [capped_routes]
  * @property {number} patience_ms How long a paused call waits for an app that has gone.
  * @property {string[]} needs
+ * @property {string} awaited What is printed while a call waits for an app that is silent.
  * @property {string} gone
  * @property {string} offline
  * @property {string} unsupported

@@ -18,11 +18,12 @@ from dsh_gauge.core.storage.push_urls import take_from_environment
 from dsh_gauge.core.storage.setup import change_setup
 from dsh_gauge.core.views.menu import OVERVIEW, Action
 from dsh_gauge.core.views.notice import Notice
+from dsh_gauge.core.views.quitting import after_quit, at_stake
 from dsh_gauge.core.views.status import Status
 
 from .system import launch
 from .system.awake import KeepAwake
-from .system.harness_homes import offered_home
+from .system.harness_homes import advice
 from .system.notifications import open_notifier
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def run(home: Home, tray: str | None, headless: bool, by_harness: bool, say: Cal
             return
         resident = _Resident(app, runner.get_loop(), say, is_quiet=by_harness)
         # The keyboard's signals are the user's Quit. The others come from a logout or a closed terminal.
-        endings = {"SIGINT": app.quit, "SIGBREAK": app.quit, "SIGTERM": app.stop, "SIGHUP": app.stop}
+        endings = {"SIGINT": resident.quit, "SIGBREAK": resident.quit, "SIGTERM": app.stop, "SIGHUP": app.stop}
         for name, end in endings.items():
             # A signal that is ignored, as by `nohup`, stays ignored.
             if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
@@ -104,9 +105,17 @@ class _Resident:
                 task.cancel()
             await self._notifier.close()
 
+    def quit(self) -> None:
+        status = self._app.current_status()
+        self._app.quit()
+        with suppress(OSError):  # The terminal may be gone.
+            self._say(after_quit(status, self._app.state.words))
+
     def greet(self, status: Status) -> None:
         state = self._app.state
         lines = [state.words("cli.running"), *status.problems]
+        if state.settings.start_with_harness:
+            lines.insert(1, state.words("start.may_close"))
         if status.first_start and not self._is_quiet:
             lines.insert(0, state.words("welcome.purpose"))
             lines += [state.words("cli.installed", path=state.home.patch)] if status.plugin_installed else []
@@ -115,8 +124,7 @@ class _Resident:
             lines.append(state.words("cli.offer_autostart"))
             with state.problems.reporting("setup"):
                 change_setup(state.home, welcomed=True, welcome_open=True)
-        if other := offered_home(state.home):
-            lines.append(state.words("homes.offer_command", path=other))
+        lines += advice(state.home, state.words)
         if status.old_plugins:
             lines.append(state.words("doctor.old_plugins", names=", ".join(status.old_plugins)))
         self._say("\n".join(lines))
@@ -190,6 +198,14 @@ class _Resident:
             except GaugeError as error:
                 self._say(state.words.error(error))
 
+    async def _quit_from_menu(self) -> None:
+        """There may be no terminal, so what is at stake is told in a notice."""
+        status, words = self._app.current_status(), self._app.state.words
+        if at_stake(status, words) and self._app.state.settings.notifications:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._notify([Notice(words("cli.quit"), after_quit(status, words))]), 2)
+        self.quit()
+
     async def _open(self, session: str | None) -> None:
         words = self._app.state.words
         try:
@@ -227,7 +243,7 @@ class _Resident:
             elif name == "window" and not app.server.show_window(target):
                 launch.window(app.state.home, target or "overview")
             elif name == "quit":
-                app.quit()
+                self._in_background(self._quit_from_menu())
         except GaugeError as error:
             # A task that has just ended is no fault. Anything else is the store, which could not be written.
             if error.key not in ("no_task", "not_waiting"):

@@ -31,14 +31,26 @@ VARIABLES = (*f"{_USER} {_DESKTOP} {_NETWORK} {_WINDOWS}".split(), PUSH_VARIABLE
 BACK_OFF_SECONDS = (5, 15, 30, 60, 300)
 
 
+class StartOrder(msgspec.Struct, frozen=True):
+    """`failed` is what the plugin prints if the program is gone."""
+
+    command: tuple[str, ...]
+    variables: tuple[str, ...]
+    back_off_ms: tuple[int, ...]
+    failed: str
+
+
 def write(home: Home, command: Sequence[str], words: Words) -> None:
-    order = {
-        "command": command,
-        "variables": VARIABLES,
-        "back_off_ms": [seconds * 1000 for seconds in BACK_OFF_SECONDS],
-        "failed": words("start.program_gone", path=command[0]),
-    }
+    back_off_ms = tuple(seconds * 1000 for seconds in BACK_OFF_SECONDS)
+    order = StartOrder(tuple(command), VARIABLES, back_off_ms, words("start.program_gone", path=command[0]))
     write_if_changed(home.start_order, msgspec.json.encode(order))
+
+
+def read(home: Home) -> StartOrder | None:
+    try:
+        return msgspec.json.decode(home.start_order.read_bytes(), type=StartOrder)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
 
 
 def withdraw(home: Home) -> None:

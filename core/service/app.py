@@ -40,6 +40,7 @@ from .worlds import Worlds
 HEARTBEAT_SECONDS = 2.0
 CLOCK_JUMP_SECONDS = 10
 SAVE_AFTER_SECONDS = 0.1
+RESTORED_SHOWN_SECONDS = 60
 LONGEST_REST = timedelta(seconds=28)
 
 log = logging.getLogger(__name__)
@@ -67,7 +68,7 @@ class App:
         self._folder = folder
         self._entrance = Entrance(state.home, self.server.accept, self.server.token)
         self._status = build_status(state, self.worlds, self.worlds.rulings(clock()), clock())
-        self._notices = NoticeBoard(self._status)
+        self._notices = NoticeBoard(self._status, retells_waits=not start.by_harness)
         state.tasks.subscribe(self._notices.hear)
         self._stamps: dict[str, object] = {}
         self._alarm = asyncio.Event()
@@ -184,6 +185,7 @@ class App:
             goes_on = False
         if goes_on:
             state.problems.report("folder", GaugeError("folder_restored", path=state.home.folder))
+            asyncio.get_running_loop().call_later(RESTORED_SHOWN_SECONDS, state.problems.clear, "folder")
             state.installation.forget()
             self._stamps.clear()
         else:
@@ -194,7 +196,7 @@ class App:
         state = self.state
         with state.problems.reporting("contract"):
             state.files.remember_settings()
-            text = contract(state.settings, state.words, state.store.salt(), state.caps.routes())
+            text = contract(state.home, state.settings, state.words, state.store.salt(), state.caps.routes())
             if write_if_changed(state.home.contract, text):
                 for harness in state.harnesses:
                     harness.peer.notify("contract", {})

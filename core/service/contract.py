@@ -6,6 +6,7 @@ prompt cache. Every token here is paid for on every request.
 
 import msgspec
 
+from ..base.home import Home
 from ..base.language import Words
 from ..install.rivals import SHARED_NAMES
 from ..providers.deepseek import ORIGIN
@@ -19,7 +20,7 @@ DEFAULT_ORIGINS = {"deepseek-official": ORIGIN, "opencode-go": "https://opencode
 PATIENCE_SECONDS = 60
 
 
-def contract(settings: Settings, words: Words, salt: str, capped_routes: list[str]) -> bytes:
+def contract(home: Home, settings: Settings, words: Words, salt: str, capped_routes: list[str]) -> bytes:
     actions = {"type": "string", "enum": ["status", "resume_now", "forget"]}
     resume = {"action": actions, "sessionId": {"type": "string"}}
     return msgspec.json.encode(
@@ -32,7 +33,8 @@ def contract(settings: Settings, words: Words, salt: str, capped_routes: list[st
             "capped_routes": capped_routes,
             "patience_ms": PATIENCE_SECONDS * 1000,
             "needs": [name for names in NEEDS.values() for name in names],
-            "gone": words("agent.gone"),
+            "awaited": words("agent.awaited"),
+            "gone": words("agent.gone_with_cap", path=home.contract) if capped_routes else words("agent.gone"),
             "unsupported": words("agent.unsupported"),
             "stopped_page": stopped_view(words),
             "tools": [

@@ -115,7 +115,7 @@ def _limits(state: State, currency: Currency, now: datetime) -> LimitsStatus:
     }
     alarms = state.caps.alarms(currency, now)
     return LimitsStatus(
-        currency, tidy(spent, 2), limits.task[currency], limits.day[currency], alarms, tuple(sorted(uncounted))
+        currency, tidy(spent, 3), limits.task[currency], limits.day[currency], alarms, tuple(sorted(uncounted))
     )
 
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from ..base.errors import GaugeError
 from ..base.money import MAX_AMOUNT, Currency, tidy
@@ -158,9 +158,13 @@ def proxy(value: object) -> str:
     text = typed(value)
     if text.lower() in ("system", "direct"):
         return text.lower()
+    scheme, _, rest = (text if "://" in text else f"http://{text}").partition("://")
+    # People type a password as it is, though a URL cannot hold every character.
+    login, at, host = rest.rpartition("@")
+    url = f"{scheme}://{quote(login, safe=':%')}{at}{host}"
     with suppress(GaugeError):
-        if ":" in text and origin(text, "http"):
-            return text if "://" in text else f"http://{text}"
+        if ":" in text and origin(url, "http"):
+            return url
     raise GaugeError("proxy")
 
 

@@ -82,6 +82,8 @@ class User(_Blocker, frozen=True):
 
 
 Blocker = Balance | Quota | Rate | Outage | Interrupted | Cap | Peak | User
+# No cap was reached, but one is set, and the app was not running to count the call.
+UNCOUNTED = Cap("task", Decimal(0), "CNY")
 
 
 def reason_of(failure: Failure) -> str:

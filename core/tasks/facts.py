@@ -121,6 +121,8 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     failure: Failure | None = None
     foreign: bool = False
     billed: bool = False
+    # It was abandoned because a cap is set, and the app was not there to count its call.
+    uncounted: bool = False
     compaction_error: str = ""
     replied: bool = False
     last_words: str = ""

@@ -8,7 +8,7 @@ from ..base.text import closing_words, one_line, provider_text
 from ..failures.failure import Failure
 from ..settings import ResumeSettings
 from . import lifecycle
-from .blockers import Balance, Blocker, Interrupted, Quota, User, blocker_for, reason_of
+from .blockers import UNCOUNTED, Balance, Blocker, Interrupted, Quota, User, blocker_for, reason_of
 from .facts import Ending, Report, Subagent, has_typed_since
 from .task import Ended, Task, Wait
 
@@ -158,7 +158,8 @@ def _after_turn(task: Task, report: Report, ending: Ending, settings: ResumeSett
     if ending.kind == "interrupted" or (ending.kind == "aborted" and ending.cause != "hook"):
         return _interrupted(replace(task, in_turn=True), settings, report.at)
     if ending.kind == "abandoned":
-        return _parked(task, report, None if route in task.waits else Balance("guard"))
+        cause = UNCOUNTED if ending.uncounted else Balance("guard")
+        return _parked(task, report, None if route in task.waits else cause)
     wait = task.waits.get(route)
     if ending.replied and wait and not task.parked and wait.blocker != Balance("subagents"):
         task = task if task.hold else lifecycle.end_wait(task, wait)

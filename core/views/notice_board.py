@@ -17,8 +17,8 @@ GATHER = timedelta(seconds=2)
 
 
 class NoticeBoard:
-    def __init__(self, first: Status) -> None:
-        self._accounts, self._tasks = AccountNews(first), TaskNews(first)
+    def __init__(self, first: Status, *, retells_waits: bool = True) -> None:
+        self._accounts, self._tasks = AccountNews(first), TaskNews(first, retells_waits)
         self.due_at: datetime | None = None
 
     def hear(self, event: Event) -> None:

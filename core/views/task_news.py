@@ -22,11 +22,12 @@ class _Item(NamedTuple):
 
 
 class TaskNews:
-    def __init__(self, first: Status) -> None:
-        # Waits are news at every start. Holds and outcomes were told before the app last stopped.
-        self._untold_waits = {task.session for task in first.tasks if task.state != "held"}
+    def __init__(self, first: Status, retells_waits: bool) -> None:
+        """Someone who starts the app is reminded of the waits. Holds and outcomes were told before it last stopped."""
+        told = [task for task in first.tasks if task.state == "held" or not (retells_waits or task.brief)]
         # The last topic that was told of each wait that still lasts.
-        self._told_waits = {task.session: "held" for task in first.tasks if task.state == "held"}
+        self._told_waits = {task.session: "ready" if task.wait == "ready" else task.state for task in told}
+        self._untold_waits = {task.session for task in first.tasks} - self._told_waits.keys()
         self._told_states = {one.session: (one.state, one.since) for one in first.sessions if one.is_over}
         # The user has heard that these tasks went on, and will want to hear of their end too.
         self._followed: set[str] = set()

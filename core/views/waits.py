@@ -6,7 +6,7 @@ from typing import assert_never
 
 from ..base.language import Words
 from ..base.money import CENT, Currency, show
-from ..tasks.blockers import Balance, Blocker, Cap, Outage, Rate
+from ..tasks.blockers import UNCOUNTED, Balance, Blocker, Cap, Outage, Rate
 from ..tasks.decisions import (
     Capped,
     Checking,
@@ -117,6 +117,8 @@ def _as_it_stands(blocker: Blocker, world: World) -> Blocker:
 def _reason(blocker: Blocker, words: Words) -> str:
     if isinstance(blocker, Balance) and blocker.cause != "refusal":
         return words(f"task.{blocker.cause}")
+    if blocker == UNCOUNTED:
+        return words("task.uncounted")
     if isinstance(blocker, Cap):
         return words(f"task.cap_{blocker.scope}", amount=show(blocker.amount, blocker.currency))
     return blocker.reason

@@ -33,7 +33,7 @@ def manager(tmp_path, monkeypatch):
 def test_doctor_tells_whether_the_harness_will_start_it(app):
     assert "starts with the Harness" in app.run("doctor")
     app.run("quit")
-    assert "Nothing resumes while" in app.run("doctor", code=1)
+    assert "Nothing resumes until" in app.run("doctor", code=1)
 
 
 def test_a_desktop_gets_an_entry_that_uninstall_removes(app, tmp_path, monkeypatch):
@@ -75,6 +75,11 @@ def test_a_service_that_would_end_at_logout_is_no_success(app, manager):
     manager(linger="no")
     assert "sudo loginctl enable-linger" in app.run("autostart", "on", code=1)
     assert "only while you are logged in" in app.run("doctor")
+
+
+def test_a_copy_that_was_started_by_hand_is_not_taken_for_the_service(app, manager):
+    manager()
+    assert "is not that service" in app.run("autostart", "on")
 
 
 def test_a_desktop_entry_takes_the_place_of_a_service(gauge, manager, tmp_path, monkeypatch):

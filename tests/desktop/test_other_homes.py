@@ -25,7 +25,8 @@ def add_profile(harness_home):
 def wrapper(tmp_path, gauge, desktop):
     home = Home(tmp_path / ".config/dsh-desktop/harness")
     yield home
-    gauge.run("--home", str(home.harness), "quit")
+    for started in (home, gauge.home):
+        gauge.run("--home", str(started.harness), "quit")
     for process in window_processes(home):
         process.kill()
 
@@ -49,6 +50,10 @@ def test_the_window_offers_it_and_one_click_moves_the_app_with_its_cap_and_key(
         wait_for(lambda: json.loads(gauge.run("status", "--json"))["harnesses"])
         assert Gauge(wrapper).status().limits.day == 30 and load_setup(wrapper).keys == (provider.origin,)
         assert not gauge.home.patch.exists() and not load_setup(gauge.home).keys
+        gauge.run("config", "set", "limits.day.CNY", "7")
+        gauge.run("home", str(gauge.home.harness))
+        wait_for(gauge.home.endpoint.exists)
+        assert gauge.status().limits.day == 7 and load_setup(gauge.home).keys == (provider.origin,)
         gauge.run("uninstall", "--purge")
         assert gauge.run("home").startswith(f"{gauge.home.harness.with_name('.dsh')}\n")
     finally:
@@ -63,3 +68,5 @@ def test_beside_a_home_in_use_it_is_only_named_and_no_waiting_task_is_left_behin
     park(app, "session-1", error=WEEKLY)
     assert "running or waiting" in app.run("home", str(wrapper.harness), code=1)
     assert app.status().tasks and not wrapper.folder.exists()
+    app.run("--home", str(wrapper.harness), "plugin", "install")
+    assert f'--home "{wrapper.harness}" uninstall' in app.run("uninstall")

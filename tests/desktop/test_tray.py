@@ -47,8 +47,10 @@ def test_the_icon_follows_the_wallet_and_resume_now_resumes_the_real_harness(pan
         assert len(stack.paid(session)) == 1
         wait_for(lambda: "Task resumed" in str(panel.notifications))
         assert [title for title, _ in panel.notifications].count("Out of money") == 1
+        gauge.run("config", "set", "limits.day.CNY", "30")
         panel.click("Quit")
-        assert gauge.process.wait(20) == 0
+        assert gauge.process.wait(20) == 0 and not gauge.home.start_order.exists()
+        assert "no new work begins" in panel.notifications[-1][1] and "No Icon set" not in gauge.log()
 
 
 def test_an_item_stays_the_same_item_while_the_text_around_it_changes(panel, gauge, provider):

@@ -75,7 +75,7 @@ def test_the_phone_is_set_up_tested_and_removed_from_the_window(desktop, app, op
         user.press("Send a test")
         user.sees("The test was sent.")
         assert phone.titles == ["A test from dsh-gauge"] and SECRET not in user.text()
-    user.open("overview").sees("Notices go to JSON.")
+    user.open("overview").sees("Set up: JSON.")
     user.open("settings").press("Remove")
     user.sees("1 push URL is removed")
     assert load_setup(app.home).push == ()

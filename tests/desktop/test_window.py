@@ -264,6 +264,8 @@ def test_a_proxys_password_goes_to_the_keyring_and_from_there_to_the_proxy(deskt
             with proxy.accept()[0] as connection:
                 heard = connection.recv(4096)
     assert not any(b"hunter2" in path.read_bytes() for path in gauge.home.harness.rglob("*") if path.is_file())
+    gauge.run("config", "set", "proxy", "bo:swordfish@127.0.0.1:9")
+    assert "swordfish" in read_secret(gauge.home, "proxy") and "swordfish" not in gauge.home.config.read_text()
     gauge.run("uninstall")
     assert read_secret(gauge.home, "proxy") is None
 
@@ -274,7 +276,7 @@ def test_with_no_keyring_a_proxys_password_is_refused_and_one_in_the_file_stays_
     user.press("Save")
     user.sees("no system keyring for the proxy's password")
     assert not app.home.config.exists()
-    app.run("config", "set", "proxy", "http://ann:hunter2@127.0.0.1:9")
+    assert "hunter2" not in app.run("config", "set", "proxy", "http://ann:hunter2@127.0.0.1:9")
     files = [path for path in app.home.harness.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
     assert files == [app.home.config]
 

@@ -179,7 +179,7 @@ def test_the_model_can_list_and_forget_tasks_but_not_resume_a_held_one(stack):
     session = stack.session(*calls, Say())
     stack.harness.turn(session, "tidy up")
     listed, refused, forgotten = map(tool_result, stack.requests(session)[1:])
-    assert parked in listed and "only the user" in refused and forgotten == "Forgotten."
+    assert parked in listed and "only the user" in refused and forgotten == "Done. It will not resume."
     assert not stack.gauge.status().tasks and not stack.resumes(parked)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -16,8 +17,10 @@ from dsh_gauge.core.protocol import read_endpoint
 from dsh_gauge.core.storage.setup import load_setup
 from dsh_gauge.demo.harness import KEY, wait_for
 from dsh_gauge.demo.provider import Say
+from tests.support.facts import WEEKLY
 from tests.support.stack import PLAN_KEY, snapshots
 from tests.support.stories import Slow
+from tests.support.wire import park
 
 # The plugin looks for the app twice a second.
 SEVERAL_LOOKS = 2
@@ -149,3 +152,47 @@ def test_the_user_is_told_of_push_urls_that_a_restart_lost_and_their_own_start_t
     own.gauge.start()
     wait_for(lambda: not started_apps(own.gauge.home))
     assert not own.connected().gauge.status().problems
+
+
+def test_quit_says_what_it_means_and_asking_for_the_plugin_or_the_setting_lifts_it(own):
+    own.start().park()
+    own.gauge.run("config", "set", "limits.day.CNY", "30")
+    said = own.gauge.run("quit")
+    assert all(words in said for words in ("will not start dsh-gauge again", "1 task waits", "no new work begins"))
+    assert "will not start dsh-gauge again" in own.gauge.run("status")
+    for command in (["plugin", "install"], ["config", "set", "start_with_harness", "on"]):
+        own.gauge.run(*command)
+        started_app(own)
+        own.gauge.run("quit")
+
+
+def test_a_script_that_waits_starts_the_app_with_no_key_of_its_own(own, monkeypatch):
+    park(own.gauge.start(), "session-1", error=WEEKLY)
+    end(own, signal.SIGKILL)
+    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
+    with subprocess.Popen([*own.gauge.command, "wait", "--timeout", "60"]) as waiting:
+        [first] = wait_for(lambda: started_apps(own.gauge.home))
+        assert "DEEPSEEK_API_KEY" not in first.environ()
+        first.kill()
+        wait_for(lambda: set(started_apps(own.gauge.home)) - {first})
+        waiting.terminate()
+    own.gauge.run("quit")
+    assert "not running" in own.gauge.run("wait", code=1)
+
+
+def test_with_a_cap_and_no_app_a_turn_gives_the_true_reason_and_goes_on_once_the_app_is_back(own):
+    own.gauge.start().run("config", "set", "limits.day.CNY", "30")
+    own.start()
+    wait_for(lambda: json.loads(own.gauge.home.contract.read_text())["capped_routes"])
+    own.gauge.run("quit")
+    own.harness.stop()
+    contract = json.loads(own.gauge.home.contract.read_text())
+    own.gauge.home.contract.write_text(json.dumps(contract | {"patience_ms": 7000}))
+    session = own.harness.start() and own.session()
+    own.harness.turn(session, "work")
+    assert "A spending cap is set" in own.endings(session)[0]["error"]["message"] and not own.requests(session)
+    assert own.harness.log.read_text().count("A model call waits a minute") == 1
+    assert "Spending cap: dsh-gauge was not running" in own.gauge.run("status")
+    own.gauge.start()
+    wait_for(lambda: own.endings(session)[-1] == {"kind": "completed"})
+    assert len(own.paid(session)) == 1

@@ -45,6 +45,16 @@ def test_an_account_that_fell_while_idle_is_told_when_it_is_used():
     assert user.titles(status(LOW)) == ["DeepSeek is running low"]
 
 
+def test_a_start_by_the_harness_retells_no_wait_but_tells_one_that_was_still_brief():
+    tasks = [task_view("told"), task_view("ready", wait="ready"), task_view("young")]
+    user = User()
+    user.board = NoticeBoard(status(tasks=[*tasks[:2], task_view("young", brief=True)]), retells_waits=False)
+    assert [(notice.title, notice.session) for notice in user.told(status(tasks=tasks))] == [
+        ("A task is waiting", "young")
+    ]
+    assert user.titles(status(tasks=tasks[1:]), resumed=["told"]) == ["Task resumed"]
+
+
 def test_a_failed_poll_a_brief_wait_and_the_users_own_hold_are_not_told():
     tasks = [task_view(brief=True), task_view("h", state="held", wait="held_user")]
     user = User()

@@ -10,7 +10,7 @@ from dsh_gauge.core.accounts.prices import Usage
 from dsh_gauge.core.failures.failure import Failure
 from dsh_gauge.core.settings import ResumeSettings
 from dsh_gauge.core.tasks import lifecycle
-from dsh_gauge.core.tasks.blockers import Balance, Interrupted, Outage, Quota, Rate
+from dsh_gauge.core.tasks.blockers import UNCOUNTED, Balance, Interrupted, Outage, Quota, Rate
 from dsh_gauge.core.tasks.decide import decide
 from dsh_gauge.core.tasks.decisions import Held, Until
 from dsh_gauge.core.tasks.facts import Context, Ending, Memo, Place, Question, Report, Spent, Subagent
@@ -129,6 +129,7 @@ def test_a_task_lasts_as_long_as_its_subagents_work():
         (Ending("imported", failure=Failure(BAD_KEY)), Quota(reason=BAD_KEY)),
         (Ending("imported", failure=Failure(NO_MONEY)), Balance(reason=NO_MONEY)),
         (Ending("abandoned"), Balance("guard")),
+        (Ending("abandoned", uncounted=True), UNCOUNTED),
     ],
 )
 def test_a_turn_that_dies_of_something_that_passes_parks_its_task(ending, blocker):

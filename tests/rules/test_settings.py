@@ -49,6 +49,8 @@ def refusal(work):
         ("balance.snapshots", "On_Change", "on-change"),
         ("balance.plan_low_percent", "１５ %", 15),
         ("proxy", " 127.0.0.1:7890 ", "http://127.0.0.1:7890"),
+        ("proxy", "ann:p#a/s@s@127.0.0.1:7890", "http://ann:p%23a%2Fs%40s@127.0.0.1:7890"),
+        ("proxy", "https://ann:p%23@proxy:1", "https://ann:p%23@proxy:1"),
         ("resume.patterns", "[\"a,b\", '\\d+x']", ("a,b", r"\d+x")),
         ("resume.patterns", "[Qq]uota\r\n\r\n额度", ("[Qq]uota", "额度")),
         ("resume.patterns", "[]", ()),

@@ -10,6 +10,7 @@ from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.settings import values
 from dsh_gauge.core.settings.file import change_settings, key_for, load_settings
 from dsh_gauge.core.settings.schema import as_table, key_named
+from dsh_gauge.core.storage.proxy_password import store_password, without_password
 
 from .root import home, root, say, tell_app, words
 
@@ -17,6 +18,18 @@ from .root import home, root, say, tell_app, words
 def _written(value: object) -> str:
     """A value as TOML would have it."""
     return f"{value.normalize():f}" if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False)
+
+
+def _store_proxy_password(typed: str) -> str:
+    """Returns the value for the file. A server has no keyring, so there the password goes in as it was given."""
+    proxy = values.proxy(typed)
+    try:
+        return store_password(home(), proxy)
+    except GaugeError as error:
+        if error.key != "keyring_missing":
+            raise
+    click.echo(words()("cli.password_in_file", path=home().config), err=True)
+    return proxy
 
 
 def _print(table: dict[str, object]) -> None:
@@ -49,9 +62,17 @@ def config_set(key: str, value: str) -> None:
     except GaugeError:
         before = None  # This may be the change that mends the file.
     home().create()
+    name = ".".join(key_for(key, value))
+    if name == "proxy":
+        value = _store_proxy_password(value)
     after = as_table(change_settings(home().config, {key: value}))
     tell_app()
-    name = ".".join(key_for(key, value))
+    if name == "start_with_harness":
+        from .starting import let_plugin_start_app
+
+        let_plugin_start_app(home(), words())
+    if name == "proxy":
+        after[name] = without_password(value)
     _print({name: ""} | {k: v for k, v in after.items() if k == name or (before is not None and before.get(k) != v)})
 
 

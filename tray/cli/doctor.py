@@ -28,7 +28,7 @@ from dsh_gauge.core.views.status import Status
 from ..system.autostart import describe_autostart, login_entry
 from ..system.awake import can_keep_awake
 from ..system.display import require_display
-from ..system.harness_homes import offered_home, other_homes
+from ..system.harness_homes import advice
 from ..system.notifications import require_notifier
 
 Grade = Literal["ok", "note", "fault"]
@@ -112,9 +112,7 @@ class Doctor:
     def _harness(self) -> Found:
         if self._status and not self._status.harnesses:
             yield "note", self._words("doctor.no_harness", path=self._home.harness)
-        for other in other_homes(self._home):
-            is_offered = other == offered_home(self._home)
-            yield "note", self._words("homes.offer_command" if is_offered else "homes.other", path=other)
+        yield from (("note", sentence) for sentence in advice(self._home, self._words))
         for harness in self._status.harnesses if self._status else ():
             if harness.plugin in (plugin.plugin_version(), "bundle"):
                 yield "ok", self._words("doctor.harness", profile=harness.profile, pid=harness.pid)
@@ -196,7 +194,9 @@ class Doctor:
     def _login(self) -> Found:
         if login_entry(self._home).exists():
             yield "ok", describe_autostart(self._home, self._words)
-        elif load_settings(self._home.config).start_with_harness and self._home.start_order.exists():
-            yield "ok", self._words("start.with_harness")
+            return
+        offer = self._words("cli.offer_autostart")
+        if load_settings(self._home.config).start_with_harness and self._home.start_order.exists():
+            yield "ok", self._words.join([self._words("start.with_harness"), offer])
         else:
-            yield "note", self._words("cli.offer_autostart")
+            yield "note", self._words.join([self._words("start.by_hand"), offer])

@@ -8,21 +8,19 @@ from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.base.files import read_text, write_atomic
 from dsh_gauge.core.base.home import Home, choose_home
 
-from .root import home, now, root, say
+from .root import home, now, root, say, words
 
 
 @root.command("home", help="home_command")
 @click.argument("path", required=False, type=click.Path(path_type=Path))
 def home_(path: Path | None) -> None:
-    from ..system.harness_homes import is_harness_home, other_homes
+    from ..system.harness_homes import advice, is_harness_home
 
     if path is None:
-        click.echo(home().harness)
-        for other in other_homes(home()):
-            say("homes.other", path=other)
+        click.echo("\n".join([str(home().harness), *advice(home(), words())]))
         return
     old, new = home(), Home(path.expanduser().absolute())
-    if not is_harness_home(new.harness):
+    if not (is_harness_home(new.harness) or new.folder.exists()):
         raise GaugeError("not_a_home", path=new.harness)
     if new.harness != old.harness:
         _move(old, new)
@@ -31,7 +29,7 @@ def home_(path: Path | None) -> None:
 
 
 def _move(old: Home, new: Home) -> None:
-    """The old home keeps its history and loses the plugin, which would go on asking for the app."""
+    """The old home keeps only its history. It loses the plugin, which would go on asking for the app."""
     from dsh_gauge.core.install import plugin
     from dsh_gauge.core.service.status_report import stored_status
 
@@ -41,14 +39,16 @@ def _move(old: Home, new: Home) -> None:
 
     if any(session.state in ("running", "waiting") for session in stored_status(old, now()).sessions):
         raise GaugeError("home_in_use", path=old.harness)
-    if not new.setup.exists():
-        _move_secrets(old, new)
-    for source, target in ((old.config, new.config), (old.prices, new.prices)):
-        if source.exists() and not target.exists():
-            write_atomic(target, read_text(source).encode())
+    _move_secrets(old, new)
     plugin.set_wanted(new, True)
     stop_app(old)
     plugin.remove_with_contract(old)
+    for source, target in ((old.config, new.config), (old.prices, new.prices)):
+        if source.exists() and target.exists():
+            say("homes.has_own", path=target, other=source)
+        elif source.exists():
+            write_atomic(target, read_text(source).encode())
+            source.unlink()
     if login_entry(old).exists():
         login_entry(new).set(True)
     set_menu_entry(new, has_menu_entry(old))

@@ -33,6 +33,8 @@ def _print_status(status: Status, as_json: bool) -> None:
         return
     phrases = Phrases(words(), now())
     parts = [phrases.headline(status).text if status.running else phrases.words("cli.stored"), *status.problems]
+    if not status.running and home().contract.exists() and not home().start_order.exists():
+        parts[0] = phrases.words.join([parts[0], phrases.words("start.stays_off")])
     attention, running, over = phrases.session_lists(status)
     parts.append(attention)
     parts += ["\n".join(map(phrases.card, status.accounts)), "\n".join(caps_lines(status.limits, phrases.words))]

@@ -13,6 +13,7 @@ from dsh_gauge.core.storage.proxy_password import delete_password
 from dsh_gauge.core.storage.push_urls import delete_urls
 
 from ..system.autostart import login_entry, set_menu_entry
+from ..system.harness_homes import other_homes
 from .stopping import stop_app
 
 
@@ -68,3 +69,6 @@ def uninstall(home: Home, purge: bool, words: Words) -> Iterator[tuple[bool, str
             yield True, step()
         except GaugeError as error:
             yield False, words.error(error)
+    for other in other_homes(home):
+        if other.plugin.exists():
+            yield True, words("homes.still_watched", path=other.harness)

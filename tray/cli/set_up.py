@@ -1,13 +1,14 @@
 """Commands that install, check, open and stop things."""
 
 import sys
+from contextlib import suppress
 
 import click
 
 from dsh_gauge.core.base.errors import GaugeError
 from dsh_gauge.core.protocol.client import call
 
-from .root import LIVE_READ_SECONDS, home, open_window, root, say, tell_app, words
+from .root import LIVE_READ_SECONDS, home, now, open_window, root, say, tell_app, words
 
 
 @root.group(help="plugin")
@@ -17,14 +18,12 @@ def plugin() -> None:
 
 @plugin.command("install", help="plugin_install")
 def plugin_install() -> None:
-    from dsh_gauge.core.install import start_order
     from dsh_gauge.core.install.plugin import set_wanted
 
-    from ..system.launch import command_for_plugin
+    from .starting import let_plugin_start_app
 
     set_wanted(home(), True)
-    if not home().contract.exists():  # The app has not run, so nobody has quit it.
-        start_order.write(home(), command_for_plugin(home()), words())
+    let_plugin_start_app(home(), words())
     tell_app()
     say("cli.installed", path=home().patch)
 
@@ -42,9 +41,15 @@ def plugin_uninstall() -> None:
 @click.argument("state", type=click.Choice(["on", "off"], case_sensitive=False))
 def autostart(state: str) -> None:
     from ..system.autostart import describe_autostart, login_entry
+    from ..system.user_service import UserService
+    from .stopping import is_running
 
+    service = UserService(home())
+    runs_beside_service = is_running(home()) and not service.exists()
     login_entry(home()).set(state == "on")
     click.echo(describe_autostart(home(), words()) if state == "on" else words()("cli.autostart_off"))
+    if runs_beside_service and service.exists():
+        say("start.service_waits")
 
 
 @root.command("import", help="import")
@@ -139,6 +144,14 @@ def demo(page: bool) -> None:
 
 @root.command("quit", help="quit")
 def quit_() -> None:
+    from dsh_gauge.core.service.status_report import stored_status
+    from dsh_gauge.core.views.quitting import after_quit
+
     from .stopping import stop_app
 
-    say("cli.quit" if stop_app(home()) else "cli.not_running")
+    if not stop_app(home()):
+        say("cli.not_running")
+        return
+    say("cli.quit")
+    with suppress(GaugeError):  # A damaged store is for `doctor` to tell.
+        click.echo(after_quit(stored_status(home(), now()), words()))

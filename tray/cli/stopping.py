@@ -18,7 +18,7 @@ def stop_app(home: Home) -> bool:
     start_order.withdraw(home)
     was_running, deadline = False, time.monotonic() + QUIT_SECONDS
     # An app that is starting has the lock before it answers.
-    while _is_locked(home):
+    while is_running(home):
         if time.monotonic() > deadline:
             raise GaugeError("not_answering")
         was_running = True
@@ -38,7 +38,7 @@ def take_over(home: Home) -> None:
             stop_app(home)
 
 
-def _is_locked(home: Home) -> bool:
+def is_running(home: Home) -> bool:
     if not home.folder.exists():
         return False
     try:

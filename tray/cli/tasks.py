@@ -73,14 +73,23 @@ def forget(session: str) -> None:
 @click.option("--route", help="route")
 @click.option("--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="timeout")
 def wait(route: str | None, timeout: float | None) -> None:
+    from .starting import Starter
+
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-    ready = call(home(), "is_ready", bool, name=route)
-    while not ready:
+    app, starter, has_answered, has_warned = home(), Starter(home()), False, False
+    while True:
+        try:
+            if call(app, "is_ready", bool, name=route):
+                return
+            has_answered = True
+        except GaugeError as error:
+            is_coming = error.key == "not_running" and starter.start_if_due()
+            if not (is_coming or has_answered):
+                raise
+            if not (is_coming or has_warned):
+                click.echo(words().error(error), err=True)
+                has_warned = True
         if (left := deadline - time.monotonic()) <= 0:
             click.echo(words()("cli.timed_out"), err=True)
             sys.exit(TIMED_OUT)
         time.sleep(min(left, ASK_EVERY_SECONDS))
-        try:
-            ready = call(home(), "is_ready", bool, name=route)
-        except GaugeError:
-            continue  # The app is restarting.

@@ -95,6 +95,9 @@ class QtTray(QObject):
 
     def _appear(self) -> None:
         """An icon made before the tray exists never shows, and at login the tray often comes later."""
+        if self._icon.isNull():  # The first status is still to come.
+            QTimer.singleShot(10, self._appear)
+            return
         if not QSystemTrayIcon.isSystemTrayAvailable():
             QTimer.singleShot(LOOK_FOR_TRAY_MS, self._appear)
             return

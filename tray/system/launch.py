@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dsh_gauge.core.base.home import Home
@@ -20,9 +21,11 @@ def command_for_plugin(home: Home, *options: str) -> tuple[str, ...]:
     return tuple(command(home, "--by-harness", *options))
 
 
-def detached(arguments: list[str]) -> None:
+def detached(arguments: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
     quiet = subprocess.DEVNULL
-    child = subprocess.Popen(arguments, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    child = subprocess.Popen(
+        arguments, stdin=quiet, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
+    )
     threading.Thread(target=child.wait, daemon=True).start()
 
 

@@ -214,7 +214,7 @@ class SettingsPage(QWidget):
             self._input("resume.patterns", fields.text(words("settings.patterns_help"))),
             (words("settings.try"), column(self._sample, self._verdict, spacing=3)),
             self._switch("resume.all_errors"),
-            self._input("proxy", fields.line(260), self._hint("proxy_help")),
+            self._explained("proxy", self._input("proxy", fields.line())),
         )
 
     def _show_advanced(self, shown: bool) -> None:
