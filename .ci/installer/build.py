@@ -56,11 +56,11 @@ def build(work: Path) -> None:
     definitions = {"VERSION": version, "WORK": work, "OUTPUT": draft, "KIB": installed_bytes // 1024}
     options = [f"-D{name}={value}" for name, value in definitions.items()]
     subprocess.run(["makensis", "-V2", "-WX", "-INPUTCHARSET", "UTF8", *options, SOURCES / "installer.nsi"], check=True)
-    size = (draft).stat().st_size
+    size = draft.stat().st_size
     if size > MAX_BYTES:
         sys.exit(f"The installer has {size / 1e6:.1f} MB, and may have at most {MAX_BYTES / 1e6:.0f} MB.")
     installer.parent.mkdir(exist_ok=True)
-    (draft).replace(installer)
+    draft.replace(installer)
     print(f"{installer.relative_to(PROJECT)}: {size / 1e6:.1f} MB, and {installed_bytes / 1e6:.0f} MB once installed")
 
 

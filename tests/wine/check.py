@@ -287,7 +287,7 @@ class ChineseUser:
 class EnglishUser:
     def __init__(self, root, installer, screen, stack):
         self.installer, self.screen = installer, screen
-        self.windows = Windows(root, "Ann Lee", "C.UTF-8", "cp437")
+        self.windows = Windows(root, "Test User", "C.UTF-8", "cp437")
         stack.callback(self.windows.shut_down)
 
     def steps(self):
