@@ -1,6 +1,7 @@
 """The socket or the app's folder is removed while the app runs."""
 
 import shutil
+import tempfile
 from contextlib import suppress
 
 from dsh_gauge.core.base.errors import GaugeError
@@ -18,10 +19,10 @@ def answering(gauge):
     return wait_for(status)
 
 
-def test_the_app_is_found_again_after_a_logout_has_removed_the_runtime_folder(gauge, tmp_path_factory, monkeypatch):
-    runtime = tmp_path_factory.mktemp("run")
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(runtime))
-    assert str(runtime) in gauge.start().home.endpoint.read_text()
+def test_the_app_is_found_again_after_a_logout_has_removed_the_runtime_folder(gauge, monkeypatch):
+    runtime = tempfile.mkdtemp(dir="/tmp")  # A socket's path must be short.
+    monkeypatch.setenv("XDG_RUNTIME_DIR", runtime)
+    assert runtime in gauge.start().home.endpoint.read_text()
     shutil.rmtree(runtime)
     assert answering(gauge).running and "has stopped" in gauge.run("quit")
 

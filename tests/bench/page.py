@@ -9,7 +9,7 @@ from decimal import Decimal
 import psutil
 from playwright.sync_api import expect
 
-from tests.bench.timing import spread_ms
+from tests.bench.timing import cpu_seconds, spread_ms
 from tests.support.browser import Tab, address, chromium
 from tests.support.stack import scratch_stack
 from tests.support.stories import WEEKLY, Slow, charge
@@ -78,9 +78,9 @@ def page():
 
         requests, app = [], psutil.Process(stack.gauge.process.pid)
         tab.page.on("request", lambda request: "dsh-gauge" in request.url and requests.append(request))
-        before = sum(app.cpu_times()[:2])
+        before = cpu_seconds(app)
         tab.page.wait_for_timeout(IDLE_SECONDS * 1000)
-        used = sum(app.cpu_times()[:2]) - before
+        used = cpu_seconds(app) - before
         yield "idle with the page open", f"{len(requests)} requests, {used / IDLE_SECONDS:.3%} CPU in the app"
 
 

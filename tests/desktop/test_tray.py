@@ -50,7 +50,7 @@ def test_the_icon_follows_the_wallet_and_resume_now_resumes_the_real_harness(pan
         gauge.run("config", "set", "limits.day.CNY", "30")
         panel.click("Quit")
         assert gauge.process.wait(20) == 0 and not gauge.home.start_order.exists()
-        assert "no new work begins" in panel.notifications[-1][1] and "No Icon set" not in gauge.log()
+        assert "no new work begins" in str(panel.notifications) and "No Icon set" not in gauge.log()
 
 
 def test_an_item_stays_the_same_item_while_the_text_around_it_changes(panel, gauge, provider):

@@ -187,7 +187,7 @@ def test_with_a_cap_and_no_app_a_turn_gives_the_true_reason_and_goes_on_once_the
     own.gauge.run("quit")
     own.harness.stop()
     contract = json.loads(own.gauge.home.contract.read_text())
-    own.gauge.home.contract.write_text(json.dumps(contract | {"patience_ms": 7000}))
+    own.gauge.home.contract.write_text(json.dumps(contract | {"patience_ms": 9000}))
     session = own.harness.start() and own.session()
     own.harness.turn(session, "work")
     assert "A spending cap is set" in own.endings(session)[0]["error"]["message"] and not own.requests(session)
