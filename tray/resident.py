@@ -114,7 +114,7 @@ class _Resident:
     def greet(self, status: Status) -> None:
         state = self._app.state
         lines = [state.words("cli.running"), *status.problems]
-        if state.settings.start_with_harness:
+        if state.settings.start_with_harness and status.plugin_installed:
             lines.insert(1, state.words("start.may_close"))
         if status.first_start and not self._is_quiet:
             lines.insert(0, state.words("welcome.purpose"))

@@ -13,6 +13,7 @@ from dsh_gauge.core.tasks.facts import Place
 from dsh_gauge.demo.harness import wait_for
 from dsh_gauge.tray.icon.look import COLOURS
 from tests.support.desktop import window_processes
+from tests.support.facts import WEEKLY
 from tests.support.stack import Stack
 from tests.support.wire import deepseek_harness, park
 
@@ -62,6 +63,15 @@ def test_an_item_stays_the_same_item_while_the_text_around_it_changes(panel, gau
     gauge.refresh()
     after = wait_for(lambda: "DeepSeek  ¥40.00 · just now" in (menu := panel.menu()) and menu)
     assert list(after.values()) == list(before.values())
+    park(gauge, "s", error=WEEKLY)
+    with_task = wait_for(lambda: "Resume now (1)" in (menu := panel.menu()) and menu)
+    gauge.run("hold", "s")
+    held = wait_for(lambda: "Resume now (1)" not in (menu := panel.menu()) and menu)
+    cancel_before, cancel_after = (
+        next(entry for label, entry in menu.items() if label.endswith("/Cancel task")) for menu in (with_task, held)
+    )
+    assert cancel_before == cancel_after and before["Quit"] == with_task["Quit"] == held["Quit"]
+    assert list(held)[-4:] == ["Resume automatically", "Refresh", "Settings…", "Quit"]
     panel.click("Resume automatically")
     wait_for(lambda: gauge.status().auto_resume)
 

@@ -4,23 +4,21 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import QObject, QSocketNotifier, QTimer, Signal
-from PySide6.QtGui import QAction, QColor, QIcon, QImage, QPalette, QPixmap
+from PySide6.QtGui import QColor, QIcon, QImage, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
-from dsh_gauge.core.views.menu import OVERVIEW, Action, Item, Menu
+from dsh_gauge.core.views.menu import OVERVIEW, Action, Menu
 
 from .look import Look
+from .qt_menu import QtMenu
 from .sheet import IconSheet
 
 LOOK_FOR_TRAY_MS = 2000
 # Tooltips and notifications are markup on some Linux desktops and plain text on others, with no way to ask.
 # These look-alikes read the same on both.
 _NO_MARKUP = str.maketrans("<>&", "＜＞＆") if sys.platform == "linux" else {}
-# Likewise in a menu: Qt hands `&` and `_` to a D-Bus panel unescaped, and there they mark shortcuts.
-_NO_SHORTCUTS = str.maketrans({"&": "＆", "_": "＿"} if sys.platform == "linux" else {"&": "&&"})
 
 
 class QtTray(QObject):
@@ -42,8 +40,7 @@ class QtTray(QObject):
         palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text, QColor("#808080"))
         self._menu.setPalette(palette)
         self._next_menu: Menu | None = None
-        self._shape: list[object] = []
-        self._entries: list[QAction] = []
+        self._entries = QtMenu(self._menu, act)
         self._menu.aboutToHide.connect(lambda: QTimer.singleShot(100, self._fill_menu))
         self._posted.connect(self._run_posted)
 
@@ -113,40 +110,10 @@ class QtTray(QObject):
             self._act(OVERVIEW)
 
     def _fill_menu(self) -> None:
-        """Never while it is open: the item under the pointer would change.
-
-        A D-Bus panel shows the menu without telling, and a click there is lost if its item has been replaced.
-        So items are kept for as long as they do the same things.
-        """
-        if self._next_menu is None or self._menu.isVisible():
-            return
-        items, self._next_menu = self._next_menu, None
-        if _shape(items) != self._shape:
-            self._shape = _shape(items)
-            for submenu in self._menu.findChildren(QMenu):
-                submenu.deleteLater()
-            self._menu.clear()
-            self._entries = self._add(self._menu, items)
-        for entry, item in zip(self._entries, _flat(items), strict=True):
-            entry.setText(item.label.translate(_NO_SHORTCUTS))
-            entry.setChecked(bool(item.checked))
-
-    def _add(self, menu: QMenu, items: Menu) -> list[QAction]:
-        entries = []
-        for item in items:
-            if item.children:
-                submenu = menu.addMenu(item.label)
-                entries += [submenu.menuAction(), *self._add(submenu, item.children)]
-                continue
-            entries.append(entry := menu.addAction(item.label) if item.label else menu.addSeparator())
-            entry.setEnabled(item.action is not None)
-            entry.setCheckable(item.checked is not None)
-            if item.action:
-                entry.triggered.connect(partial(self._on_item, item.action))
-        return entries
-
-    def _on_item(self, action: Action, _checked: bool = False) -> None:
-        self._act(action)
+        """Never while it is open: the item under the pointer would change."""
+        if self._next_menu is not None and not self._menu.isVisible():
+            items, self._next_menu = self._next_menu, None
+            self._entries.show(items)
 
 
 def _leave_the_dock() -> None:
@@ -154,11 +121,3 @@ def _leave_the_dock() -> None:
     from AppKit import NSApplication, NSApplicationActivationPolicyAccessory
 
     NSApplication.sharedApplication().setActivationPolicy_(NSApplicationActivationPolicyAccessory)
-
-
-def _flat(items: Menu) -> list[Item]:
-    return [each for item in items for each in (item, *_flat(item.children))]
-
-
-def _shape(items: Menu) -> list[object]:
-    return [(bool(item.label), item.action, len(item.children)) for item in _flat(items)]
