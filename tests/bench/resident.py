@@ -59,6 +59,7 @@ def footprint():
             process = psutil.Process(gauge.start(*arguments).process.pid)
             stack.start()
             use_every_notice(gauge, screen.panel, phone)
+            yield f"{name}, just after that use", mebibytes(process)
             yield f"{name}, kept awake for a waiting task", cost_at_rest(process)
             gauge.call("forget", "waiting")
             yield f"{name}, idle", cost_at_rest(process)
