@@ -1,4 +1,4 @@
-"""A proxy's password. One that is typed in the window goes to the keyring, and the file gets the URL without it."""
+"""A proxy's password. It goes to the keyring, and `config.toml` gets the URL without it."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The order by which the plugin starts the app, as commands write it, follow it and explain it."""
+"""The order by which the plugin starts the app, as commands write it and follow it."""
 
 import os
 import time
